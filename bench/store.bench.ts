@@ -1,14 +1,11 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { createConverter } from '../lib/convert/converter.ts';
-import { eventsOfJson } from '../lib/fhir/decode.ts';
-import { createStoreStage } from '../lib/stages/store.ts';
 import { generateFeed } from './feed.ts';
 import { atLeast } from './targets.ts';
-import { measureThroughput } from './throughput.ts';
 
 // By URL, since the type checker does not cover the tests.
-const { stageHarness } = await import(new URL('../test/support/stage.ts', import.meta.url).href);
+const { storePipeline } = await import(new URL('../test/store/pipeline.ts', import.meta.url).href);
 
 const PATIENTS = 200;
 const DELAY_MS = 20;
@@ -27,7 +24,7 @@ const admissions = records.filter(({ type }) => /^ADT\^A0[14]/.test(type)).slice
 const secondsToStore = async (concurrency: number): Promise<number> => {
   const server = new Worker(new URL('store/slow-server.ts', import.meta.url), { workerData: { delayMs: DELAY_MS } });
   const [fhirServerUrl] = await once(server, 'message');
-  const harness = stageHarness(createStoreStage({ topics: { matching: 'matching' }, fhirServerUrl }), { concurrency });
+  const harness = storePipeline(fhirServerUrl, { concurrency });
   const start = performance.now();
   await harness.run(admissions.map(({ key, value }) => ({ key, value })));
   const seconds = (performance.now() - start) / 1000;
@@ -39,16 +36,8 @@ const secondsToStore = async (concurrency: number): Promise<number> => {
   return seconds;
 };
 
-console.log(
-  `Without a server: bundles of ADT, orders and results to events, by CPU time. With one: ${PATIENTS} admissions on one partition,`,
-);
-console.log(`through the stage runner, to an empty stand-in server that takes ${DELAY_MS} ms for each request.`);
-
-const durations = { warmUpSeconds: 1, roundSeconds: 1 };
-const { perCpuSecond, meanSize } = measureThroughput(records, ({ value }) => eventsOfJson(value).length, durations);
-console.log(
-  `Without a server: ${Math.round(perCpuSecond)} bundles a CPU second, of ${meanSize.toFixed(1)} events each`,
-);
+console.log(`${PATIENTS} admissions on one partition, through the stage runner and a chart table in memory,`);
+console.log(`to an empty stand-in server that takes ${DELAY_MS} ms for each request.`);
 
 const singly = await secondsToStore(1);
 const overlapped = await secondsToStore(CONCURRENCY);

@@ -11,6 +11,9 @@ import { createFeedLog } from '../lib/feeds.ts';
 import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/kafka/client.ts';
 import { sharedBucket, sharedProducer } from '../lib/kafka/resources.ts';
 import { readSettings } from '../lib/settings.ts';
+import { openChartTable } from '../lib/store/chart-table.ts';
+import { listConflicts } from '../lib/store/conflicts.ts';
+import { Items } from '../lib/store/items.ts';
 import { createRegistry } from '../lib/subscriptions/registry.ts';
 import { logger } from '../lib/telemetry.ts';
 
@@ -20,6 +23,7 @@ const settings = readSettings([
   'topics',
   'consumers',
   'table',
+  'chartTable',
   'timezone',
   'processingIds',
   'fhirServerUrl',
@@ -27,6 +31,7 @@ const settings = readSettings([
 ]);
 const table = openTable(settings.table);
 const bucket = sharedBucket();
+const charts = new Items(openChartTable(openTable(settings.chartTable)), bucket);
 const reader = createTopicReader(async () => openSession(await findKafka(settings), settings.producer));
 
 const policy = { ...settings, topicExists: (topic: string) => topicExists(reader, topic) };
@@ -40,6 +45,7 @@ const services = {
   courier: createCourier(policy),
   converter: createConverter({ config, timezone: settings.timezone, processingIds: settings.processingIds }),
   listFeeds: createFeedLog(table).list,
+  listConflicts: () => listConflicts(charts),
   presignUpload: createUploadSigner(bucket.name),
 };
 

@@ -6,6 +6,7 @@ import { withholdCrashMessages } from '../lib/routes/run/crashes.ts';
 import { createRouteStage, onlyPartitions } from '../lib/routes/run/stage.ts';
 import type { RunSettings } from '../lib/routes/settings.ts';
 import { readSettings } from '../lib/settings.ts';
+import { openChartStorage } from '../lib/store/storage.ts';
 
 const { stage, route, ...options } = readSettings([
   'stage',
@@ -22,7 +23,13 @@ const { progressAfter, flushAfter, partitions } = settings;
 withholdCrashMessages();
 
 const run = stageHandler(
-  createRouteStage(routeNamed(config, stage), { ...options, config, settings, producer: sharedProducer() }),
+  createRouteStage(routeNamed(config, stage), {
+    ...options,
+    config,
+    settings,
+    producer: sharedProducer(),
+    charts: openChartStorage,
+  }),
   { progressAfter, flushAfter },
 );
 

@@ -1,5 +1,6 @@
 import { paginateQuery, UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { isConditionFailure, type Table } from './aws/table.ts';
+import { finishAll } from './finish-all.ts';
 
 const PARTITION_KEY = 'feed';
 const PRECISION_MS = 10_000;
@@ -10,7 +11,11 @@ export interface Feed {
   readonly feed: string;
   /** When its last message arrived, to within ten seconds. */
   readonly lastMessageAt: number;
+  /** How many of its messages were set aside, wholly or in part, because newer ones had come first. */
+  readonly late: number;
 }
+
+const keyOf = (feed: string) => ({ pk: PARTITION_KEY, sk: `#${feed.slice(0, MAX_NAME_LENGTH)}` });
 
 /** Keeps when each feed was last heard from, which for a silent feed no recent record could say. */
 export const createFeedLog = ({ client, name }: Table) => {
@@ -19,9 +24,9 @@ export const createFeedLog = ({ client, name }: Table) => {
   const write = async (feed: string, time: number): Promise<void> => {
     const update = new UpdateCommand({
       TableName: name,
-      Key: { pk: PARTITION_KEY, sk: `#${feed.slice(0, MAX_NAME_LENGTH)}` },
+      Key: keyOf(feed),
       UpdateExpression: 'SET formatVersion = :version, lastMessageAt = :time, expiresAt = :expiry',
-      ConditionExpression: 'attribute_not_exists(pk) OR lastMessageAt < :time',
+      ConditionExpression: 'attribute_not_exists(lastMessageAt) OR lastMessageAt < :time',
       ExpressionAttributeValues: { ':version': 1, ':time': time, ':expiry': Math.floor(time / 1000) + KEPT_SECONDS },
     });
     await client.send(update).catch((error) => {
@@ -37,6 +42,17 @@ export const createFeedLog = ({ client, name }: Table) => {
       await Promise.all(due.map(([feed, time]) => write(feed, time)));
     },
 
+    async countLate(counts: ReadonlyMap<string, number>): Promise<void> {
+      const add = ([feed, count]: [string, number]) =>
+        new UpdateCommand({
+          TableName: name,
+          Key: keyOf(feed),
+          UpdateExpression: 'ADD late :count',
+          ExpressionAttributeValues: { ':count': count },
+        });
+      await finishAll([...counts].map((each) => client.send(add(each))));
+    },
+
     async list(): Promise<Feed[]> {
       const query = {
         TableName: name,
@@ -46,7 +62,8 @@ export const createFeedLog = ({ client, name }: Table) => {
       const pages = await Array.fromAsync(paginateQuery({ client }, query));
       return pages
         .flatMap(({ Items = [] }) => Items)
-        .map(({ sk, lastMessageAt }) => ({ feed: sk.slice(1), lastMessageAt }));
+        .filter(({ lastMessageAt }) => lastMessageAt)
+        .map(({ sk, lastMessageAt, late = 0 }) => ({ feed: sk.slice(1), lastMessageAt, late }));
     },
   };
 };

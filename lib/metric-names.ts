@@ -17,6 +17,10 @@ export type MetricName =
   | 'ConversionWarnings'
   /** Input whose Kafka key is missing or changes for one patient, so that its order is not assured. */
   | 'InputNotKeyedByPatient'
+  /** Set aside, wholly or in part, because newer ones had come first. By `feed`. */
+  | 'LateMessages'
+  /** Record numbers that a message lists together, and that were not joined. */
+  | 'IdentityConflicts'
   | 'ErrorsArchived'
   | 'AlertsFailed'
   | 'Matches'

@@ -52,6 +52,9 @@ const schema = z.object({
   retentionDays: count,
 
   table: text,
+  chartTable: text,
+  /** Whether subscribers are sent what messages only mention. With `auto`, not where a release without charts has run. */
+  mentions: z.enum(['auto', 'send', 'withhold']).default('auto'),
   bucket: text,
   alertTopicArn: text,
 

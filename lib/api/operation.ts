@@ -6,6 +6,7 @@ import type { Courier } from '../delivery/courier.ts';
 import type { Feed } from '../feeds.ts';
 import type { Producer } from '../kafka/producer.ts';
 import type { Settings } from '../settings.ts';
+import type { ListedConflict } from '../store/conflicts.ts';
 import type { Registry } from '../subscriptions/registry.ts';
 import type { HttpAnswer, HttpEvent } from './http.ts';
 import type { TopicReader } from './topics/reader.ts';
@@ -21,6 +22,7 @@ export interface Services {
   readonly courier: Courier;
   readonly converter: Converter;
   listFeeds(): Promise<Feed[]>;
+  listConflicts(): AsyncIterable<ListedConflict>;
   /** A URL that takes one PUT of exactly this size. */
   presignUpload(key: string, bytes: number): Promise<string>;
 }

@@ -1,6 +1,6 @@
 import { clientOptions } from './client-options.ts';
 
-/** The one bucket. Its prefixes are `errors/`, `bodies/`, `parked/` and `uploads/`. */
+/** The one bucket. Its prefixes are `errors/`, `bodies/`, `charts/`, `parked/` and `uploads/`. */
 export interface Bucket {
   readonly name: string;
   put(key: string, body: Buffer | string, signal?: AbortSignal): Promise<void>;

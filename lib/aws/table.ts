@@ -2,7 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { clientOptions } from './client-options.ts';
 
-/** The one table. Its keys are the strings `pk` and `sk`, and an item expires at `expiresAt` (epoch seconds). */
+/** A table's keys are the strings `pk` and `sk`. In all but the chart table, an item expires at `expiresAt` (epoch seconds). */
 export interface Table {
   readonly name: string;
   readonly client: DynamoDBDocumentClient;

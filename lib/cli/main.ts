@@ -14,6 +14,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   subscriptions: 'Add, list, test, pause, resume or remove subscriptions',
   status: 'Show feeds, lag, errors and parked deliveries',
   trace: 'Follow a patient or a control id to each subscriber',
+  patient: 'List the record numbers that could not be joined',
   tail: "Print a topic's newest records",
   errors: 'List or show what failed',
   replay: 'Send failed records back to the stage that failed',

@@ -1,7 +1,7 @@
 import type { Extension, FhirResource, Identifier, Reference } from 'fhir/r4.js';
 import { MAX_IDENTIFIER_LENGTH, tooLarge } from '../hl7v2/limits.ts';
-import { type Entry, entryJson, snapshotJson } from './entry-json.ts';
-import { DERIVED_SYSTEM, type Identity, type Key, urnOf, uuidIn } from './identity.ts';
+import { type Entry, entryJson, snapshotJson, withMark } from './entry-json.ts';
+import { DERIVED_SYSTEM, type Identity, type Key, urnOf, uuidIn, uuidOf } from './identity.ts';
 import { fillGaps, list } from './lists.ts';
 import { ownExtension } from './urls.ts';
 
@@ -14,8 +14,6 @@ export interface EntryReference extends Reference {
 type Identified = FhirResource & { identifier?: Identifier[] | undefined };
 
 const CLEARED = ownExtension('cleared');
-const ASSUMED = ownExtension('assumed');
-const INSTEAD = ownExtension('instead');
 const NEEDS_ESCAPING = /[^\w.-]/;
 const MAX_REMEMBERED_SYSTEMS = 1000;
 
@@ -119,29 +117,44 @@ export class BundleBuilder {
     return reference;
   }
 
-  /**
-   * As `own`, where the resource is complete: what it lacks is removed from the stored one, and it cannot be changed
-   * afterwards. `shared` is the `membersJson` of further elements.
-   */
-  replace(resource: FhirResource, key: Key, shared = ''): EntryReference {
-    const reference = identify(resource, key);
-    this.#entries.set(reference.reference, snapshotJson(reference.reference, resource, shared));
+  /** As `own`, with a mark by which the chart knows the same thing under another of the patient's numbers. */
+  ownFor(patient: string, resource: FhirResource, key: Key): EntryReference {
+    const reference = this.own(resource, key);
+    const withoutPatient = key.map((part) => `${part ?? ''}`.replace(patient, ''));
+    this.mark(reference, 'key', { valueString: uuidOf(resource.resourceType, withoutPatient) });
     return reference;
   }
 
-  /** Marks a path as cleared, in an entry that is already there and is no mention. */
+  /**
+   * As `own`, where the resource is complete: what it lacks is removed from the stored one, and it cannot be changed
+   * afterwards. `shared` is the `membersJson` of further elements. `isText` marks a part of a TX or FT text.
+   */
+  replace(resource: FhirResource, key: Key, shared = '', isText = false): EntryReference {
+    const reference = identify(resource, key);
+    this.#entries.set(reference.reference, snapshotJson(reference.reference, resource, shared, isText));
+    return reference;
+  }
+
+  /** Marks a path as cleared, in an entry that is already there. */
   clear(reference: EntryReference, path: string): void {
-    this.#mark(reference, { url: CLEARED, valueString: path });
+    this.mark(reference, 'cleared', { valueString: path });
   }
 
   /** Marks an element that FHIR requires, that the message does not state, and that has no value for "unknown". */
   assume(reference: EntryReference, element: string): void {
-    this.#mark(reference, { url: ASSUMED, valueString: element });
+    this.mark(reference, 'assumed', { valueString: element });
   }
 
-  /** Marks an entry as being about the stored resources that have this identifier, if there are any. */
-  redirect(reference: EntryReference, valueIdentifier: Identity): void {
-    this.#mark(reference, { url: INSTEAD, valueIdentifier });
+  /** Marks each entry with the id that it has in `former`, a bundle of the same message, where that is another. */
+  markFormerIds(former: BundleBuilder): void {
+    const urns = [...former.#entries.keys()];
+    if (urns.length !== this.#entries.size) return;
+    for (const [index, [reference, entry]] of [...this.#entries].entries()) {
+      const valueUuid = urns[index] as string;
+      if (valueUuid === reference) continue;
+      if (typeof entry !== 'string') this.mark({ reference }, 'formerly', { valueUuid });
+      else this.#entries.set(reference, withMark(entry, { url: ownExtension('formerly'), valueUuid }));
+    }
   }
 
   /** Marks the items of a list whose `key` is `value` as cleared. */
@@ -154,11 +167,12 @@ export class BundleBuilder {
     return this.#open(reference?.reference ?? '')?.resource as Resource | undefined;
   }
 
-  #mark(reference: EntryReference, mark: Extension): void {
+  /** Adds one of the marks of docs/bundles.md to an entry. A mention changes nothing, so it clears nothing. */
+  mark(reference: EntryReference, name: string, value: Omit<Extension, 'url'>): void {
     const entry = this.#open(reference.reference);
-    if (!entry || entry.ifNoneExist) return;
+    if (!entry || (entry.ifNoneExist && name === 'cleared')) return;
     entry.extension ??= [];
-    entry.extension.push(mark);
+    entry.extension.push({ url: ownExtension(name), ...value });
   }
 
   #open(fullUrl: string): Entry | undefined {
@@ -170,7 +184,13 @@ export class BundleBuilder {
     const known = this.#open(fullUrl);
     if (known && !known.ifNoneExist) fillGaps(resource, known.resource);
     this.#entries.set(fullUrl, {
-      extension: extension ?? known?.extension,
+      // The later authority says what is cleared. The other marks add up.
+      extension: extension
+        ? list(
+            extension,
+            known?.extension?.filter(({ url }) => url !== CLEARED),
+          )
+        : known?.extension,
       fullUrl,
       resource,
       url,

@@ -6,7 +6,7 @@ import type { Segment } from '../hl7v2/segment.ts';
 import { BundleBuilder, type EntryReference } from './bundle.ts';
 import { type Clock, clockOf } from './datatypes/time.ts';
 import type { Feed } from './feeds.ts';
-import { pathStep } from './urls.ts';
+import { BUNDLE_FORMAT, pathStep } from './urls.ts';
 
 /** Whom a group of segments is about. */
 export interface Subject {
@@ -35,6 +35,11 @@ export class Context {
   /** Names the sending facility, else the application, as a step of a URL. It scopes all that is local to the sender. */
   readonly sender: string;
 
+  /** The version of the bundle format whose identities it gives. */
+  readonly format: number;
+  /** Set where version 1 could have chosen another of a patient's identifiers. */
+  mayDifferFromFormat1 = false;
+
   readonly evn: Segment | undefined;
   readonly bundle = new BundleBuilder();
   /** By PID segment. */
@@ -45,7 +50,8 @@ export class Context {
   #parties: Map<unknown, Map<string, Reference | undefined>> | undefined = undefined;
   #counts: Map<string, number> | undefined = undefined;
 
-  constructor(message: Message, feed: Feed, type: string, trigger: string) {
+  constructor(message: Message, feed: Feed, type: string, trigger: string, format = BUNDLE_FORMAT) {
+    this.format = format;
     this.message = message;
     this.feed = feed;
     this.type = type;

@@ -1,5 +1,5 @@
 import type { Bundle } from 'fhir/r4.js';
-import { PermanentError } from '../errors.ts';
+import { ignorePermanent, PermanentError } from '../errors.ts';
 import { MAX_IDENTIFIER_LENGTH, tooLarge } from '../hl7v2/limits.ts';
 import type { Message, Warning } from '../hl7v2/message.ts';
 import { parseMessage } from '../hl7v2/parse.ts';
@@ -11,10 +11,10 @@ import { compileFeeds } from './feeds.ts';
 import { runHook, runSegmentHooks } from './hooks.ts';
 import type { Identity } from './identity.ts';
 import { identityOf, recordKeyOf } from './patient-identity.ts';
-import { patientKeysOf } from './patient-keys.ts';
 import { addProvenance } from './segments/evn.ts';
 import { addMessageHeader, eventTimeOf, messageIdentifier } from './segments/msh.ts';
 import { MAPPERS, TRIGGERS } from './triggers.ts';
+import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM } from './urls.ts';
 
 export interface ConverterOptions {
   readonly config?: ConversionConfig | undefined;
@@ -66,8 +66,6 @@ export interface Converter {
   convert(message: Uint8Array | string): Conversion;
   /** Reads only the header and the patient's identifier. Throws a `PermanentError` only where it cannot parse. */
   summarize(message: Uint8Array | string): MessageSummary;
-  /** The keys of all the patients that a message names, those of a merge too. Throws as `summarize` does. */
-  patientKeys(message: Uint8Array | string): string[];
 }
 
 /** MSH-9 goes into metrics and errors, so anything but a code is kept out. */
@@ -127,14 +125,36 @@ const unsupported = ({ message, type }: Context, name: string): PermanentError =
   return message.header.fault(9, 'HL7_UNSUPPORTED_TYPE', `${name} is not supported${known}: ${fix}`);
 };
 
-const toJson = (mapper: Mapper, context: Context): string => {
+const META = { tag: [{ system: BUNDLE_FORMAT_SYSTEM, code: `${BUNDLE_FORMAT}` }] };
+
+/** Fills the context's bundle, and gives the event time. */
+const map = (mapper: Mapper, context: Context): string | undefined => {
+  mapper(context);
+  const timestamp = eventTimeOf(context);
+  addProvenance(addMessageHeader(context), timestamp, context);
+  runSegmentHooks(context);
+  return timestamp;
+};
+
+/** Subscribers may hold these resources under the ids of format 1, which a chart then goes on with. */
+const markFormerIds = (mapper: Mapper, context: Context, reopen: () => Context): void => {
   try {
-    mapper(context);
-    const timestamp = eventTimeOf(context);
-    addProvenance(addMessageHeader(context), timestamp, context);
-    runSegmentHooks(context);
+    const former = reopen();
+    map(mapper, former);
+    context.bundle.markFormerIds(former.bundle);
+  } catch (error) {
+    // What format 1 refused was never sent.
+    ignorePermanent(error);
+  }
+};
+
+const toJson = (mapper: Mapper, context: Context, reopen: () => Context): string => {
+  try {
+    const timestamp = map(mapper, context);
+    if (context.mayDifferFromFormat1) markFormerIds(mapper, context, reopen);
     const bundle: Bundle = {
       resourceType: 'Bundle',
+      meta: META,
       identifier: messageIdentifier(context),
       type: 'transaction',
       timestamp,
@@ -153,19 +173,18 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
   const feedOf = compileFeeds(config, options.timezone, options.charset);
   const charsetOf = (header: Message['header']) => feedOf(header).charset;
 
-  const open = (input: Uint8Array | string): Context => {
+  const open = (input: Uint8Array | string, format?: number): Context => {
     const message = parseMessage(input, charsetOf);
     const feed = feedOf(message.header);
     const { repair } = feed;
     if (repair) runHook('repair', () => repair(message));
     checkNames(message);
     message.tracksReads = report;
-    return new Context(message, feed, ...typeAndTrigger(message));
+    return new Context(message, feed, ...typeAndTrigger(message), format);
   };
 
   return {
     summarize: (input) => summaryOf(open(input)),
-    patientKeys: (input) => patientKeysOf(open(input)),
     convert(input) {
       const context = open(input);
       const { message, feed } = context;
@@ -182,7 +201,7 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
       const continuation = message.find('DSC');
       if (continuation?.get(1))
         throw continuation.fault(1, 'HL7_FRAGMENT', 'the message goes on in another: have the sender send it whole');
-      const json = toJson(mapper, context);
+      const json = toJson(mapper, context, () => open(input, 1));
       return {
         status: 'converted',
         ...summaryOf(context),

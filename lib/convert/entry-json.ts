@@ -23,14 +23,27 @@ export const entryJson = ({ extension, fullUrl, resource, url, ifNoneExist }: En
     ifNoneExist ? `"POST","url":"${url}","ifNoneExist":"${ifNoneExist}` : `"PUT","url":"${url}`,
   );
 
-const SNAPSHOT = `"extension":${JSON.stringify([{ url: ownExtension('snapshot'), valueBoolean: true }])},`;
+const flagsJson = (...names: string[]): string =>
+  `"extension":${JSON.stringify(names.map((name) => ({ url: ownExtension(name), valueBoolean: true })))},`;
+
+const SNAPSHOT = flagsJson('snapshot');
+const TEXT_SNAPSHOT = flagsJson('snapshot', 'text');
 
 /** `shared` is more of the resource's members, from `membersJson`. */
-export const snapshotJson = (fullUrl: string, resource: FhirResource, shared: string): string => {
+export const snapshotJson = (fullUrl: string, resource: FhirResource, shared: string, isText: boolean): string => {
   const json = JSON.stringify(resource);
   const whole = shared ? `${json.slice(0, -1)},${shared}}` : json;
-  return envelope(SNAPSHOT, fullUrl, whole, `"PUT","url":"${resource.resourceType}/${resource.id}`);
+  return envelope(
+    isText ? TEXT_SNAPSHOT : SNAPSHOT,
+    fullUrl,
+    whole,
+    `"PUT","url":"${resource.resourceType}/${resource.id}`,
+  );
 };
+
+/** Adds a mark to the JSON of a snapshot, which begins with its list of them. */
+export const withMark = (snapshot: string, mark: Extension): string =>
+  snapshot.replace('[', () => `[${JSON.stringify(mark)},`);
 
 /** Elements that many resources have in common, written once. */
 export const membersJson = (elements: object): string => JSON.stringify(elements).slice(1, -1);

@@ -22,7 +22,10 @@ const scopeOf = (segment: Segment, subject: Subject | undefined, context: Contex
   patient: context.bundle.find<Patient>(subject?.patient),
   encounter: context.bundle.find<Encounter>(subject?.encounter),
   references: { patient: subject?.patient, encounter: subject?.encounter },
-  add: (resource, key) => context.bundle.own(resource, [subject?.key ?? context.sender, 'hook', key]),
+  add: (resource, key) =>
+    subject
+      ? context.bundle.ownFor(subject.key, resource, [subject.key, 'hook', key])
+      : context.bundle.own(resource, [context.sender, 'hook', key]),
   dateTime: (field) => toDateTime(segment.field(field), context),
 });
 

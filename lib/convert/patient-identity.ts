@@ -12,6 +12,9 @@ import { pathStep } from './urls.ts';
 const SERIES = '/type/';
 /** A medical record number first, then the sender's other numbers for a patient. Any other type comes after them. */
 const DEFAULT_PRIORITY: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', undefined, 'PT', 'PN'];
+export const RECORD_NUMBER_TYPES: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', 'PT', 'PN'];
+/** Accounts, bank cards and insurance cards, which a family can share. They come last of all. */
+const SHARED_TYPES = new Set<unknown>(['AN', 'ANC', 'AND', 'ANT', 'BA', 'BC', 'CC', 'MA', 'MB', 'MC', 'SN']);
 const STAND_IN_SSN = /^((\d)(-?\2){8}|123-?45-?6789)$/;
 
 export const typeOf = (identifier: FullIdentifier): string | undefined => identifier.type?.coding?.[0]?.code;
@@ -55,13 +58,15 @@ const configuredRank = (identifier: FullIdentifier, context: Context): number =>
   return rank < 0 ? rules.length : rank;
 };
 
+const isShared = (identifier: FullIdentifier): boolean => SHARED_TYPES.has(typeOf(identifier));
+
 /** Sorts first for the better identity. Nothing in it depends on the order of the repetitions. */
 const rankOf = (identifier: FullIdentifier, context: Context): string => {
   const typeRank = DEFAULT_PRIORITY.indexOf(typeOf(identifier));
   const isSendersOwn = identifier.assigner?.display === context.message.header.get(4);
   const ranks = [
     configuredRank(identifier, context),
-    typeRank < 0 ? 9 : typeRank,
+    typeRank >= 0 ? typeRank : 9 + Number(isShared(identifier) && context.format > 1),
     identifier.period?.end ? 1 : 0,
     isSendersOwn ? 0 : 1,
   ];
@@ -83,6 +88,7 @@ export const chooseIdentity = (
           .reduce((best, other) => (other.rank < best.rank ? other : best)).identifier
       : candidates[0];
   if (!chosen) throw segment.fault(number, 'HL7_NO_PATIENT_ID', 'the patient has no identifier');
+  if (candidates.some(isShared) && !DEFAULT_PRIORITY.includes(typeOf(chosen))) context.mayDifferFromFormat1 = true;
   return chosen;
 };
 
@@ -112,6 +118,27 @@ export const identityOf = (
   const retired = retiredValues(pid);
   const surviving = alike.filter(({ value }) => !retired?.has(value));
   return surviving.length ? chooseIdentity(surviving, pid, 3, context) : chosen;
+};
+
+/**
+ * PID-3's record numbers beside the identity. A number with no type, or one that people can share, such as an
+ * insurance card's, is none. Nor is one that this message retires.
+ */
+export const otherRecordNumbers = (
+  pid: Segment,
+  identifiers: readonly FullIdentifier[],
+  identity: Identity,
+  context: Context,
+): FullIdentifier[] => {
+  if (identifiers.length < 2) return [];
+  const rules = context.feed.identifierPriority ?? [];
+  const retired = context.type === 'ADT' ? retiredValues(pid) : undefined;
+  return identifiers.filter(
+    (each) =>
+      !isSame(each, identity) &&
+      !retired?.has(each.value) &&
+      (RECORD_NUMBER_TYPES.includes(typeOf(each)) || configuredRank(each, context) < rules.length),
+  );
 };
 
 /** MRG's identifiers. One that names no authority has that of the PID identifier of its type, which it is merged into. */

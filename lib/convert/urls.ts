@@ -1,5 +1,9 @@
 export const BASE = 'https://wardwire.dev/fhir/';
 
+/** The version of docs/bundles.md, and the system of the tag by which a bundle states it. */
+export const BUNDLE_FORMAT = 2;
+export const BUNDLE_FORMAT_SYSTEM = `${BASE}CodeSystem/bundle-format`;
+
 /** The URL of one of our own extensions. */
 export const ownExtension = (name: string): string => `${BASE}StructureDefinition/${name}`;
 /** The URL of an extension that FHIR itself defines. */

@@ -106,6 +106,17 @@ const escapeToken = (text: string): string => String(text).replace(/[\\|,$]/g, '
 export const tokenOf = ({ system = '', value = '' }: Identifier): string =>
   `${escapeToken(system)}|${escapeToken(value)}`;
 
+const ONE_TOKEN = /^((?:[^\\|,]|\\.)*)\|((?:[^\\|,]|\\.)+)$/;
+const unescapeToken = (text: string): string => text.replace(/\\(.)/g, '$1');
+
+/** The identifier of a condition that asks for exactly one. */
+export const identifierAskedFor = (condition: string | undefined): Identifier | undefined => {
+  if (!condition) return undefined;
+  const parameters = new URLSearchParams(condition);
+  const [, system, value] = (parameters.size === 1 && ONE_TOKEN.exec(parameters.get('identifier') ?? '')) || [];
+  return value ? { system: unescapeToken(system ?? '') || undefined, value: unescapeToken(value) } : undefined;
+};
+
 const isAskedFor = (identifier: Identifier, condition: string): boolean =>
   new URLSearchParams(condition).get('identifier') === tokenOf(identifier);
 

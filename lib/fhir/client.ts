@@ -109,9 +109,8 @@ export const createFhirClient = (baseUrl: string, authenticator?: Authenticator)
         url: urlOf(path),
         headers: {
           accept: 'application/fhir+json',
-          // HAPI otherwise answers a search from a cache for a minute, and HealthLake from an index that lags.
+          // HAPI otherwise answers a search from a cache for a minute.
           'cache-control': 'no-cache',
-          'x-amz-fhir-history-consistency-level': 'strong',
           // A server that ignored a search parameter would answer with other patients.
           prefer: 'handling=strict, return=representation',
           ...(body !== undefined && { 'content-type': contentType }),

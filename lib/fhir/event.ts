@@ -16,6 +16,8 @@ export interface ResourceEvent extends ResourceAddress {
   readonly parsed?: Resource | undefined;
   /** The only subscription that the event is meant for. */
   readonly subscriptionId?: string | undefined;
+  /** Where the resource is in the charts, so that a replay can send its newest state. */
+  readonly chart?: string | undefined;
 }
 
 const HEADER = {
@@ -23,6 +25,7 @@ const HEADER = {
   operation: 'wardwire-operation',
   eventTime: 'wardwire-event-time',
   subscription: 'wardwire-subscription',
+  chart: 'wardwire-chart',
 } as const;
 
 export interface EventRecord {
@@ -47,11 +50,16 @@ export const encodeEvent = (event: ResourceEvent): EventRecord => ({
     [HEADER.operation]: event.operation,
     [HEADER.eventTime]: event.eventTime,
     [HEADER.subscription]: event.subscriptionId,
+    [HEADER.chart]: event.chart,
   },
 });
 
 export const isEncodedEvent = ({ headers }: Pick<EventRecord, 'headers'>): boolean =>
   headers[HEADER.resource] !== undefined;
+
+/** Whether the event's resource is in a chart, which knows its newest state. */
+export const isChartEvent = (record: Pick<EventRecord, 'headers'>): boolean =>
+  isEncodedEvent(record) && record.headers[HEADER.chart] !== undefined;
 
 /** Undoes `encodeEvent`, without parsing the resource. */
 export const decodeEvent = ({ value, headers }: EventRecord): ResourceEvent => {
@@ -68,5 +76,6 @@ export const decodeEvent = ({ value, headers }: EventRecord): ResourceEvent => {
     eventTime: headers[HEADER.eventTime]?.toString(),
     json: value.length ? value : undefined,
     subscriptionId: headers[HEADER.subscription]?.toString(),
+    chart: headers[HEADER.chart]?.toString(),
   };
 };

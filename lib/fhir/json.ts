@@ -123,3 +123,17 @@ export const parseExactJson = (json: Uint8Array | string): unknown => {
   }
   return restoreDecimals(marked);
 };
+
+/** Whether two values are the same as JSON, whatever the order of their names. */
+export const isSameJson = (a: unknown, b: unknown): boolean => {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a) || Array.isArray(b))
+    return (
+      Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => isSameJson(item, b[at]))
+    );
+  const [one, other] = [a as JsonObject, b as JsonObject];
+  for (const name in one) if (!isSameJson(one[name], other[name])) return false;
+  for (const name in other) if (one[name] === undefined && other[name] !== undefined) return false;
+  return true;
+};

@@ -2,9 +2,8 @@ import type { Bundle } from 'fhir/r4.d.ts';
 import type { FhirClient, SendOptions } from './client.ts';
 import { objectsIn } from './json.ts';
 import { parseAnswer } from './read.ts';
-import { formatReference, type Resource, type ResourceAddress } from './resource.ts';
+import type { Resource } from './resource.ts';
 
-/** The most that HealthLake allows. */
 const PAGE_SIZE = 100;
 
 async function* resourcesAt(client: FhirClient, type: string, path: string, options: SendOptions) {
@@ -29,14 +28,3 @@ export const search = (
     contentType: 'application/x-www-form-urlencoded',
     signal,
   });
-
-/** The versions written since `since`, in milliseconds since 1970. */
-export const history = (
-  client: FhirClient,
-  address: ResourceAddress,
-  since: number,
-  signal?: AbortSignal,
-): AsyncGenerator<Resource> => {
-  const query = new URLSearchParams({ _since: new Date(since).toISOString(), _count: `${PAGE_SIZE}` });
-  return resourcesAt(client, address.resourceType, `${formatReference(address)}/_history?${query}`, { signal });
-};

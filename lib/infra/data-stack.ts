@@ -21,6 +21,7 @@ export class DataStack extends Stack {
   readonly network: Network;
   readonly kafka: Kafka;
   readonly table: Table;
+  readonly charts: Table;
   readonly bucket: Bucket;
   readonly alerts: Topic;
 
@@ -28,7 +29,7 @@ export class DataStack extends Stack {
     super(scope, deployment.dataStackName, {
       ...props,
       stackName: deployment.dataStackName,
-      description: 'Wardwire: the network, Kafka, the table and the archive',
+      description: 'Wardwire: the network, Kafka, the tables and the archive',
       terminationProtection: true,
     });
     this.key = createKey(this, deployment.name);
@@ -43,7 +44,8 @@ export class DataStack extends Stack {
       bundles,
       retention: this.retention,
     });
-    this.table = createTable(this, this.key);
+    this.table = createTable(this, 'Table', this.key, 'expiresAt');
+    this.charts = createTable(this, 'Charts', this.key);
     this.bucket = createArchive(this, logs, this.retention);
     this.alerts = createAlertTopic(this, this.key);
 

@@ -16,19 +16,6 @@ type ItemAction =
   | 'ConditionCheckItem';
 type ObjectAction = 'GetObject' | 'PutObject' | 'DeleteObject';
 
-const HEALTHLAKE_READS = ['ReadResource', 'VersionReadResource'];
-// Writing a bundle safely takes searches and history too.
-const HEALTHLAKE_WRITES = [
-  'GetCapabilities',
-  'SearchWithPost',
-  'SearchWithGet',
-  'GetHistoryByResourceId',
-  'ProcessBundle',
-  'CreateResource',
-  'UpdateResource',
-  'DeleteResource',
-];
-
 const KEY_SERVICES = ['secretsmanager', 's3', 'dynamodb', 'sns'];
 
 /** Keeps a key from being used directly, which would get round the grants on what it protects. */
@@ -63,10 +50,10 @@ export class Grants {
     this.#itemsLike('parked#', ['Query']);
   }
 
-  #itemsLike(pattern: string, actions: readonly ItemAction[]): void {
+  #itemsLike(pattern: string, actions: readonly ItemAction[], table = this.#platform.data.table): void {
     this.actions(
       actions.map((action) => `dynamodb:${action}`),
-      [this.#platform.data.table.tableArn],
+      [table.tableArn],
       { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [pattern] } },
     );
   }
@@ -87,14 +74,21 @@ export class Grants {
   }
 
   /** Authenticating to the FHIR server, where one is set. */
-  fhirServer({ writes = false } = {}): void {
-    const { secretResource, datastoreResource } = this.#platform.fhirServer;
-    this.readSecret(secretResource);
-    const actions = [...HEALTHLAKE_READS, ...(writes ? HEALTHLAKE_WRITES : [])];
-    this.actions(
-      actions.map((action) => `healthlake:${action}`),
-      [datastoreResource],
-    );
+  fhirServer(): void {
+    this.readSecret(this.#platform.fhirServer.secretResource);
+  }
+
+  /** Reading and writing every chart. */
+  charts(): void {
+    const actions = ['BatchGetItem', 'Query', 'PutItem', 'DeleteItem'].map((action) => `dynamodb:${action}`);
+    this.actions(actions, [this.#platform.data.charts.tableArn]);
+    this.objects('charts/', 'GetObject', 'PutObject');
+    this.objects('charts/items/', 'DeleteObject');
+  }
+
+  /** Reading the list of record numbers that were not joined, but no chart. */
+  conflicts(): void {
+    this.#itemsLike('conflicts', ['Query'], this.#platform.data.charts);
   }
 
   /** Finding the brokers, reading the user's secret, and the key under which everything is stored. */

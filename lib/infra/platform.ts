@@ -67,6 +67,11 @@ export class Platform {
     return packJson(this.consumers);
   }
 
+  /** The settings of a function that stores bundles. */
+  get chartSettings(): SettingValues {
+    return { chartTable: this.data.charts.tableName, mentions: this.parameters.mentions };
+  }
+
   /** Its members may call any address and port. */
   get outbound(): SecurityGroup {
     this.#outbound ??= new SecurityGroup(this.stack, 'Outbound', {

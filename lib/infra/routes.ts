@@ -76,10 +76,16 @@ const addStage = (platform: Platform, plan: RoutePlan, { steps, format }: RouteD
       ...settingsOf(platform, plan),
       timezone,
       processingIds,
+      ...(stores && platform.chartSettings),
       ...(usesServer && { fhirServerUrl, fhirServerSecretArn }),
     },
   });
-  if (usesServer) stage.grants.fhirServer({ writes: stores });
+  if (usesServer) stage.grants.fhirServer();
+  if (stores) {
+    stage.grants.charts();
+    // Even a route that tells nobody may have to finish a commit that another writer died in.
+    stage.user.allowWrite(platform.topics.matching);
+  }
   for (const arn of [settings.schemaRegistry?.secretArn, ...Object.values(settings.secrets ?? {})])
     if (arn) stage.grants.readSecret(arn);
   for (const { actions, resources } of settings.permissions ?? []) stage.grants.actions(actions, resources);

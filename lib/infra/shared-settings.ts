@@ -45,6 +45,12 @@ export const settingParameters = (stack: Stack, retentionParameterName: string) 
     { default: 32, min: 1, max: 500 },
   ).valueAsString;
 
+  const mentions = delivery.choice(
+    'Mentions',
+    'Whether subscribers are sent a patient or a doctor that messages only mention. With auto, not after an upgrade from 0.1.0',
+    ['auto', 'send', 'withhold'],
+  );
+
   const all = new ParameterGroup(stack, 'All functions');
   const logLevel = all.choice('LogLevel', 'The least that is logged. No level logs patient data', [
     'INFO',
@@ -73,6 +79,7 @@ export const settingParameters = (stack: Stack, retentionParameterName: string) 
     deliveryRetryHours,
     deliveryTimeoutSeconds,
     endpointConcurrency,
+    mentions,
     logLevel,
     compression,
     retentionDays,

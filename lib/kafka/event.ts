@@ -68,3 +68,7 @@ export const listHeaders = (record: StageRecord): readonly (readonly [string, Bu
 /** Where the event entered the pipeline. */
 export const originOf = (record: StageRecord): string =>
   record.headers[HEADER.origin]?.toString() ?? formatPosition(record);
+
+/** When it did so, in milliseconds since 1970. */
+export const arrivalTimeOf = (record: StageRecord): number =>
+  Number(record.headers[HEADER.arrived]?.toString()) || record.timestamp;

@@ -59,8 +59,12 @@ export interface Batch {
   readonly firstOffset: number;
   /** After this time the runner starts no record. Work that has no natural end should stop by then. */
   readonly softDeadline: number;
+  /** When the lease ends, and the function with it. */
+  readonly deadline: number;
   /** Aborts shortly before the lease ends. Pass it to every request. */
   readonly signal: AbortSignal;
+  /** Whether the stage has ever finished a batch of this topic. */
+  hasRunBefore(): Promise<boolean>;
   /**
    * Produces the outcomes of records from earlier batches, such as parked ones, and resolves when Kafka has
    * acknowledged them: their outputs, or their original bytes on the error topic. They are audited too.
@@ -73,8 +77,11 @@ export interface OpenBatch {
    * Records of one key are handled one after another, as are those with none; different keys overlap. Throw a
    * `PermanentError` to send the record to the error topic, and an `OutageError` when no record is at fault. Any other
    * error repeats the batch too, and turns permanent when it persists while other records succeed.
+   *
+   * `following` gives the records of the same key that come next, as far as they are ready, for a stage that gains by
+   * doing their work together. Each is still handled in its turn.
    */
-  handle(record: StageRecord): Handled | Promise<Handled>;
+  handle(record: StageRecord, following: () => StageRecord[]): Handled | Promise<Handled>;
   /**
    * Runs once no `handle` is open and the outputs are acknowledged, also when the batch was cut short. The records in
    * `outcomes` count as finished only when it resolves; all others will come again. Their values are let go by then.

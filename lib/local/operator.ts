@@ -29,6 +29,7 @@ export interface Backlog {
 const SETTINGS = [
   'topics',
   'table',
+  'chartTable',
   'bucket',
   'compression',
   'timezone',

@@ -1,30 +1,57 @@
-import { encodeEvent, resourceOf } from '../fhir/event.ts';
-import { patientKeyOf } from '../fhir/patient-key.ts';
-import { formatAddress } from '../fhir/resource.ts';
-import type { Handled, Stage, StageRecord } from '../kafka/stage.ts';
-import type { Topics } from '../settings.ts';
-import { createBundleStore, type Stored } from '../store/bundle-store.ts';
-import { connectFhirServer, type FhirServerSettings } from '../store/connect.ts';
+import { describeSafely, PermanentError } from '../errors.ts';
+import type { createFeedLog } from '../feeds.ts';
+import { isChartEvent } from '../fhir/event.ts';
+import { HEADER } from '../kafka/headers.ts';
+import type { Stage, StageRecord } from '../kafka/stage.ts';
+import { type BundleStoreOptions, createBundleStore, type Stored } from '../store/bundle-store.ts';
+import type { Input } from '../store/job.ts';
+import { count, logger } from '../telemetry.ts';
 
-interface StoreStageOptions extends FhirServerSettings {
-  readonly topics: Pick<Topics, 'matching'>;
+interface StoreStageOptions extends BundleStoreOptions {
+  readonly feedLog: Pick<ReturnType<typeof createFeedLog>, 'countLate'>;
 }
 
-export const createStoreStage = ({ topics, ...server }: StoreStageOptions): Stage => {
-  const bundles = createBundleStore(connectFhirServer(server));
+const toInput = (record: StageRecord): Input => {
+  const { value: json, key, eventId, headers } = record;
+  // A route can write several bundles for one record, all under that record's event id.
+  const mayShareId = headers[HEADER.arrived] !== undefined && headers[HEADER.feed] === undefined;
+  return { json, record, key, eventId, mayShareId, isResend: isChartEvent(record) };
+};
 
-  const toHandled = ({ key }: StageRecord, { events, kept }: Stored): Handled => ({
-    outputs: events.map((event) => {
-      const { value, headers } = encodeEvent(event);
-      return { topic: topics.matching, key: key ?? patientKeyOf(event, resourceOf(event)), value, headers };
-    }),
-    note: { resources: events.map(formatAddress), kept },
-  });
-
+export const createStoreStage = ({ feedLog, ...options }: StoreStageOptions): Stage => {
+  const bundles = createBundleStore(options);
   return {
-    open({ signal }) {
-      const store = bundles.open(signal);
-      return { handle: async (record) => toHandled(record, await store(record.value, record)) };
+    open(batch) {
+      const store = bundles.open(batch);
+      /** By offset, for the records that were stored together with an earlier one. */
+      const done = new Map<number, Stored | PermanentError>();
+      const late = new Map<string, number>();
+
+      const countLate = ({ headers }: StageRecord) => {
+        count('LateMessages', 1, { feed: headers[HEADER.configuredFeed]?.toString() ?? 'other' });
+        const feed = headers[HEADER.feed]?.toString();
+        if (feed) late.set(feed, (late.get(feed) ?? 0) + 1);
+      };
+
+      return {
+        async handle(record, following) {
+          if (!done.has(record.offset)) {
+            const records = [record, ...following()];
+            for (const [index, stored] of (await store(records.map(toInput))).entries())
+              done.set((records[index] as StageRecord).offset, stored);
+          }
+          const stored = done.get(record.offset);
+          done.delete(record.offset);
+          if (stored instanceof PermanentError) throw stored;
+          if (stored?.isLate) countLate(record);
+          return { note: stored?.note };
+        },
+        // Only `status` reads it, so it never holds up the messages.
+        close: () =>
+          feedLog
+            .countLate(late)
+            .catch((error) => logger.warn(`Late messages were not counted: ${describeSafely(error)}`)),
+      };
     },
   };
 };

@@ -1,3 +1,5 @@
+import { isAscii } from 'node:buffer';
+import { hash } from 'node:crypto';
 import type { Converter } from '../convert/converter.ts';
 import { describeSafely, PermanentError } from '../errors.ts';
 import { feedKeyOf } from '../feed-key.ts';
@@ -39,6 +41,16 @@ const convertOrBlame = (converter: TransformOptions['converter'], message: Buffe
   }
 };
 
+/** A message stays the same message when its feed's charset is mended, so its id cannot come from its decoded text. */
+const idOfBytes = (message: Buffer): string =>
+  hash(
+    'sha256',
+    message
+      .toString('latin1')
+      .replace(/^\xEF\xBB\xBF|[^!-\xFF]+/g, ' ')
+      .trim(),
+  ).slice(0, 32);
+
 export const createTransformStage = ({ converter, bundlesTopic, feedLog }: TransformOptions): Stage => {
   const checkKey = watchKeys();
   return {
@@ -60,10 +72,19 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
           const warnings = result.warnings.length;
           if (warnings) count('ConversionWarnings', warnings);
           return {
-            eventId: result.eventId,
+            eventId: isAscii(record.value) ? result.eventId : idOfBytes(record.value),
             // What concerns no patient, such as a staff file, keeps its order within its feed.
             outputs: [
-              { topic: bundlesTopic, key: key ?? record.key ?? feedKeyOf(feed), value: Buffer.from(result.json) },
+              {
+                topic: bundlesTopic,
+                key: key ?? record.key ?? feedKeyOf(feed),
+                value: Buffer.from(result.json),
+                headers: {
+                  [HEADER.feed]: feed,
+                  [HEADER.configuredFeed]: configuredFeed,
+                  [HEADER.reprocess]: record.headers[HEADER.reprocess],
+                },
+              },
             ],
             note: { controlId, type, feed, warnings },
           };

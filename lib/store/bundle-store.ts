@@ -1,73 +1,164 @@
-import { hash } from 'node:crypto';
-import type { Bundle } from 'fhir/r4.d.ts';
-import { PermanentError } from '../errors.ts';
-import { type Entry, eventTimeOf, readEntries } from '../fhir/bundle.ts';
-import type { FhirClient } from '../fhir/client.ts';
-import { eventsOfJson } from '../fhir/decode.ts';
-import type { ResourceEvent } from '../fhir/event.ts';
-import { outageCheck } from '../fhir/health.ts';
-import { parseExactJson } from '../fhir/json.ts';
-import { asResource } from '../fhir/resource.ts';
-import { formatPosition } from '../kafka/headers.ts';
-import type { StageRecord } from '../kafka/stage.ts';
-import { createBundleWriter, type Job, type Stored } from './writer.ts';
+import type { Bucket } from '../aws/bucket.ts';
+import { sectionsFor } from '../chart/chart.ts';
+import { receiptKey } from '../chart/section.ts';
+import { OutageError, PermanentError } from '../errors.ts';
+import { groupCommit } from '../kafka/group-commit.ts';
+import type { Producer } from '../kafka/producer.ts';
+import type { OutgoingRecord } from '../kafka/record.ts';
+import type { Batch } from '../kafka/stage.ts';
+import type { Settings, Topics } from '../settings.ts';
+import { openAttachments } from './attachments.ts';
+import type { ChartTable } from './chart-table.ts';
+import { noteConflicts } from './conflicts.ts';
+import { connectFhirServer, type FhirServerSettings } from './connect.ts';
+import { toRecord } from './events.ts';
+import { Groups, KnownGroups } from './groups.ts';
+import { hashed, Items } from './items.ts';
+import { type Input, type Job, readJob } from './job.ts';
+import type { GroupServices } from './locked-group.ts';
+import { MessageWriter, type Stored, type WriterServices } from './message-writer.ts';
+import { openTablePlace } from './place.ts';
+import { resend } from './resend.ts';
+import { createServerPlace } from './server/place.ts';
+import { Session } from './session.ts';
+import { readStart } from './upgrade.ts';
 
 export type { Stored };
 
-/** The record that a bundle came in, or was made from. A repeat of it gives the same events again. */
-type BundleOrigin = Pick<StageRecord, 'topic' | 'partition' | 'offset' | 'timestamp' | 'key' | 'eventId'>;
-
-type StoreBundle = (json: Buffer | string, origin: BundleOrigin) => Stored | Promise<Stored>;
-
-export interface BundleStore {
-  /** Open it once for each batch. */
-  open(signal?: AbortSignal): StoreBundle;
+export interface ChartStorage {
+  readonly table: ChartTable;
+  readonly bucket: Bucket;
+  readonly mentions?: Settings['mentions'];
 }
 
-/** A time further ahead than any zone explains is a sender's slip, and would shut out every later message. */
-const MAX_AHEAD_MS = 26 * 3_600_000;
+export interface BundleStoreOptions extends FhirServerSettings {
+  readonly charts: ChartStorage;
+  readonly producer: Pick<Producer, 'send'>;
+  readonly topics: Pick<Topics, 'matching'>;
+}
 
-const digest = (parts: readonly unknown[], length = 16): string =>
-  hash('sha256', JSON.stringify(parts)).slice(0, length);
+/**
+ * Stores bundles in their order, and resolves when Kafka has their events. It gives each one's outcome: for the first
+ * always, and for the others as far as it came.
+ */
+type StoreBundles = (inputs: readonly Input[]) => Promise<(Stored | PermanentError)[]>;
 
-const readBundle = (json: Buffer | string): Bundle => {
-  const bundle = asResource(parseExactJson(json));
-  if (bundle.resourceType !== 'Bundle' || (bundle.type !== 'transaction' && bundle.type !== 'batch'))
-    throw new PermanentError('BUNDLE_INVALID', 'Only a transaction or batch Bundle can be written to a FHIR server');
-  return bundle as unknown as Bundle;
+/** Of bundles that are stored together. Their sections, events and journal are all in memory at once. */
+const MAX_BYTES_TOGETHER = 1_000_000;
+
+const asOutcome = (error: unknown): PermanentError => {
+  if (error instanceof PermanentError) return error;
+  throw error;
 };
 
-const toJob = (json: Buffer | string, origin: BundleOrigin): Job => {
-  const { topic, partition, offset, timestamp, key } = origin;
-  // The timestamp tells a record from one at the same offset of a topic that was made anew.
-  const record = `${formatPosition(origin)}@${timestamp}`;
-  const id = digest([origin.eventId ?? record]);
-  const bundle = readBundle(json);
-  const eventTime = eventTimeOf(bundle);
-  const time = eventTime === undefined ? undefined : Date.parse(eventTime);
-  // A plain POST would create again on a repeat, so it becomes a PUT under an id that the repeat finds.
-  const repeatable = (entry: Entry, index: number): Entry =>
-    entry.intent === 'create' ? { ...entry, id: digest([id, index], 32), condition: undefined } : entry;
-  return {
-    writer: { record, lane: digest([topic, partition, key?.toString('base64')], 12), offset },
-    message: { id, time: time !== undefined && time - Date.now() > MAX_AHEAD_MS ? timestamp : time },
-    producedAt: timestamp,
-    eventTime,
-    readEntries: (attempt) => readEntries(attempt ? readBundle(json) : bundle).map(repeatable),
-  };
+const firstBytes = (inputs: readonly Input[]): readonly Input[] => {
+  let bytes = 0;
+  return inputs.filter(({ json }, index) => {
+    bytes += json.length;
+    return !index || bytes <= MAX_BYTES_TOGETHER;
+  });
 };
 
-const passOn: StoreBundle = (json): { events: ResourceEvent[] } => ({ events: eventsOfJson(json) });
+/** The sections that the messages about the first one's patient need, so that they are read in one call. */
+const upcomingSections = (jobs: readonly unknown[], first: Job): string[] =>
+  jobs.flatMap((each) => {
+    const { ofPatients: [part] = [], message } = (each ?? {}) as Partial<Job>;
+    const isSame = part && message && part.ties.required[0] === first.ofPatients[0]?.ties.required[0];
+    return isSame ? [receiptKey(message.id, 0), ...sectionsFor(part.filed)] : [];
+  });
 
-/** Turns bundles into events: with a server, what changed there; without one, what the bundle is the authority for. */
-export const createBundleStore = (client: FhirClient | undefined): BundleStore => {
-  if (!client) return { open: () => passOn };
-  const openWriter = createBundleWriter(client);
-  return {
-    open(signal) {
-      const write = openWriter(signal);
-      const checkForOutage = outageCheck(client, 'write', signal);
-      return (json, origin) => write(toJob(json, origin)).catch(checkForOutage);
-    },
+export const createBundleStore = ({ charts, producer, topics, ...server }: BundleStoreOptions) => {
+  const client = connectFhirServer(server);
+  const openServer = client && createServerPlace(client);
+  // What the table knows of one server says nothing of another, so each has charts of its own.
+  const scope = server.fhirServerUrl?.replace(/\/+$/, '') ?? '';
+  const idOf = (name: string) => hashed(`${scope} ${name}`);
+  const known = new KnownGroups();
+  let start: Awaited<ReturnType<typeof readStart>> | undefined;
+
+  const open = (batch: Batch): StoreBundles => {
+    const { signal, deadline, softDeadline } = batch;
+    const items = new Items(charts.table, charts.bucket, signal);
+    const groups = new Groups(known, items, deadline);
+    const attachments = openAttachments(charts.bucket, signal);
+    const place = openServer?.(attachments, signal) ?? openTablePlace(groups, idOf);
+    const send = groupCommit((records: readonly OutgoingRecord[]) => producer.send(records, signal));
+    const publish: GroupServices['publish'] = async (events) => {
+      let [records, bytes] = [[] as OutgoingRecord[], 0];
+      for (const event of events) {
+        const record = await toRecord(event, topics.matching, attachments);
+        records.push(record);
+        bytes += record.value.length;
+        if (bytes < MAX_BYTES_TOGETHER) continue;
+        await send(records);
+        [records, bytes] = [[], 0];
+      }
+      if (records.length) await send(records);
+    };
+    const services = { items, groups, idOf, publish };
+    const mentioned: WriterServices['mentioned'] = new Map();
+    let starting: ReturnType<typeof readStart> | undefined;
+
+    const inSession: WriterServices['inSession'] = async (work) => {
+      const session = new Session(services, softDeadline);
+      try {
+        const result = await work(session);
+        await session.leave();
+        return result;
+      } finally {
+        await session.abandon();
+      }
+    };
+
+    const storeAll: StoreBundles = async (inputs) => {
+      starting ??= start ? Promise.resolve(start) : readStart(items, batch);
+      start = await starting;
+      const { followsRelease } = start;
+      const { mentions = 'auto' } = charts;
+      // A server has what came before the charts, so what it lacks is new.
+      const withholdsMentions = mentions === 'auto' ? followsRelease && !place.isRemote : mentions === 'withhold';
+      const writing = { place, followsRelease, withholdsMentions, idOf, inSession, mentioned };
+      const writerServices: WriterServices = {
+        ...writing,
+        noteConflicts: (conflicts) => noteConflicts(items, conflicts),
+      };
+
+      const jobs: (Job | PermanentError | undefined)[] = [];
+      for (const input of inputs) {
+        const read = async () =>
+          input.isResend ? undefined : readJob(input, attachments, { hasServer: place.isRemote, followsRelease });
+        jobs.push(await read().catch(asOutcome));
+      }
+      return inSession(async (session) => {
+        const storeOne = async (job: Job | undefined, index: number): Promise<Stored> => {
+          if (!job)
+            return {
+              note: { resources: await resend(services, place, session, (inputs[index] as Input).record) },
+              isLate: false,
+            };
+          const writer = new MessageWriter(writerServices, job, await place.begin(job));
+          return writer.write(session, index ? [] : upcomingSections(jobs, job));
+        };
+        const outcomes: (Stored | PermanentError)[] = [];
+        for (const [index, job] of jobs.entries()) {
+          if (index && Date.now() > softDeadline) break;
+          outcomes.push(job instanceof PermanentError ? job : await storeOne(job, index).catch(asOutcome));
+        }
+        return outcomes;
+      });
+    };
+
+    return async (inputs) => {
+      // With a server nothing is gained by looking ahead, since each message is a transaction of its own.
+      const together = place.isRemote ? inputs.slice(0, 1) : firstBytes(inputs);
+      try {
+        return await storeAll(together);
+      } catch (error) {
+        if (error instanceof OutageError || together.length === 1) throw error;
+        // Any of them may be at fault, and the runner must not blame the first for another.
+        return storeAll(together.slice(0, 1));
+      }
+    };
   };
+  return { open };
 };

@@ -9,7 +9,11 @@ const secretSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('basic'), username: z.string(), password: z.string() }),
   z.object({ type: z.literal('bearer'), token: z.string().trim().min(1) }),
   clientCredentialsSchema.extend({ type: z.literal('oauth') }),
-  z.object({ type: z.literal('sigv4'), region: z.string().optional(), service: z.string().default('healthlake') }),
+  z.object({
+    type: z.literal('sigv4'),
+    region: z.string().optional(),
+    service: z.string().refine((name) => name !== 'healthlake'),
+  }),
 ]);
 
 type Secret = z.infer<typeof secretSchema>;

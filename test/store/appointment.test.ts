@@ -1,4 +1,4 @@
-import { merge } from '../../lib/store/merge.ts';
+import { merge } from '../../lib/chart/merge.ts';
 import { message, PID, read } from '../convert/kit.ts';
 
 const appointmentOf = (trigger, ...segments) =>

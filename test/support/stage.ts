@@ -16,7 +16,8 @@ export const memoryBucket = () => {
   };
 };
 
-const memoryProgress = () => {
+/** With `hasSucceeded`, the stage has run before. */
+export const memoryProgress = ({ hasSucceeded = false } = {}) => {
   const saved = new Map();
   return {
     async claim({ topic, partition, offset }) {
@@ -24,7 +25,15 @@ const memoryProgress = () => {
       const progress = saved.get(id) ?? { attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false };
       const save = async () => void saved.set(id, progress);
       const clear = async () => void saved.delete(id);
-      return { progress, followsDeath: false, save, release: save, clear, lastSuccessElsewhere: async () => 0 };
+      return {
+        progress,
+        followsDeath: false,
+        hasSucceeded,
+        save,
+        release: save,
+        clear,
+        lastSuccessElsewhere: async () => 0,
+      };
     },
   };
 };
@@ -76,16 +85,21 @@ export const stageHarness = (stage, { beforeSend = async () => {}, ...options } 
     value: value.toString(),
     headers: Object.fromEntries(Object.entries(headers).map(([name, header]) => [name, header?.toString()])),
   });
-  const on = (wanted) => sent.filter(({ topic }) => wanted(topic)).map(readable);
+  const on = (wanted, from = 0) =>
+    sent
+      .slice(from)
+      .filter(({ topic }) => wanted(topic))
+      .map(readable);
   let nextOffset = 0;
   return {
     sent,
     bucket,
+    producer: destinations.producer,
     async run(records, { timeoutMs = 600_000 } = {}) {
       await runner(lambdaEvent(records, nextOffset), Date.now() + timeoutMs);
       nextOffset += records.length;
     },
-    outputs: () => on((topic) => topic !== 'errors' && topic !== 'audit'),
+    outputs: (from = 0) => on((topic) => topic !== 'errors' && topic !== 'audit', from),
     errors: () =>
       on((topic) => topic === 'errors').map((record) => ({
         ...record,

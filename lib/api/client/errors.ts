@@ -1,6 +1,6 @@
 import { type ErrorName, type ErrorSummary, summarizeErrors } from '../../archive/archive.ts';
 import { UsageError } from '../../errors.ts';
-import { inChunks, mapPooled } from '../pool.ts';
+import { inChunks, mapPooled } from '../../pool.ts';
 import { isWithin, type Period } from '../topics/span.ts';
 import type { ApiClient, Output } from './client.ts';
 import { allPages } from './pages.ts';

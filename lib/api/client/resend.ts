@@ -1,16 +1,15 @@
 import { PermanentError } from '../../errors.ts';
-import { inChunks, mapPooled } from '../pool.ts';
+import { parsePosition } from '../../kafka/headers.ts';
+import { inChunks, mapPooled } from '../../pool.ts';
 import type { Swept } from '../resend/sweep.ts';
 import type { ApiClient, Input } from './client.ts';
-import { followCrossings } from './crossings.ts';
 import { type DescribedError, describeErrors, type ErrorFilter, filterErrors, listErrors } from './errors.ts';
-import { gatherStrays, type Source } from './gather.ts';
 
 const PARTITIONS_AT_ONCE = 4;
 
 export interface Counts {
   readonly chosen: number;
-  /** Later records that go again too, so that each resource's newest state arrives last. */
+  /** Later events of another system's that go again too, so that each resource's newest state arrives last. */
   readonly later: number;
 }
 
@@ -26,7 +25,7 @@ export interface Plan extends Counts {
   run(): Promise<Resent>;
 }
 
-interface Sweep extends Source {
+interface Sweep {
   next(isCounting: boolean, cursor: Swept['cursor']): Promise<Swept>;
 }
 
@@ -46,23 +45,9 @@ const sweepAll = async (
   isCounting: boolean,
   open: ReadonlySet<string>,
 ) => {
-  const total = { chosen: 0, later: 0, met: new Set<string>() };
-  const sources = Map.groupBy(sweeps, ({ stage, topic }) => `${stage} ${topic}`);
-  for (const ofSource of sources.values()) {
-    const [{ stage, topic }] = ofSource as [Sweep];
-    const pages = (
-      await mapPooled(ofSource, PARTITIONS_AT_ONCE, (sweep) => sweepToEnd(sweep, isCounting, open))
-    ).flat();
-    const sum = (name: 'chosen' | 'later' | 'unsent') => pages.reduce((count, page) => count + page[name], 0);
-    const strays = pages.flatMap((page) => page.strays);
-    const gathered = await gatherStrays(client, { stage, topic }, strays, isCounting);
-    const begun = [...strays, ...pages.flatMap((page) => page.begun)];
-    const crossed = await followCrossings(client, { stage, topic }, begun, isCounting);
-    total.chosen += sum('chosen');
-    total.later += sum('later') - sum('unsent') + gathered.count + crossed.count;
-    for (const { errorIds } of [...pages, gathered, crossed])
-      for (const id of errorIds) if (open.has(id)) total.met.add(id);
-  }
+  const pages = (await mapPooled(sweeps, PARTITIONS_AT_ONCE, (sweep) => sweepToEnd(sweep, isCounting, open))).flat();
+  const sum = (name: keyof Counts) => pages.reduce((count, page) => count + page[name], 0);
+  const total = { chosen: sum('chosen'), later: sum('later'), met: new Set(pages.flatMap(({ errorIds }) => errorIds)) };
   if (!isCounting) for (const ids of inChunks([...total.met], 500)) await client.call('change/mark-replayed', { ids });
   return total;
 };
@@ -72,7 +57,6 @@ const sweepOf = (client: ApiClient, errors: readonly DescribedError[]): Sweep =>
   const failed = errors.map((error) => ({ offset: error.source.offset, originalOffset: error.original.offset }));
   const input = { stage, topic: original.topic, partition: original.partition, failed };
   return {
-    ...input,
     next: (isCounting, cursor) => client.call(isCounting ? 'read/count-replay' : 'change/replay', { ...input, cursor }),
   };
 };
@@ -114,22 +98,32 @@ export const planReplay = async (client: ApiClient, { outOfOrder, ...filter }: R
   return { chosen: chosen.length, later, expired: expired.length, run };
 };
 
-export type ReprocessOptions = Omit<Input<'change/reprocess'>, 'partition' | 'before' | 'cursor'>;
+export type ReprocessOptions = Omit<Input<'change/reprocess'>, 'partition' | 'before' | 'except' | 'cursor'>;
+
+const listOpen = async (client: ApiClient) => (await listErrors(client)).filter(({ isReplayed }) => !isReplayed);
+
+/** Subscribers have never had these messages, so they must not go into the charts quietly. */
+const failedMessages = async (client: ApiClient) => {
+  const failed = (await listOpen(client)).filter(({ stage }) => stage === 'transform' || stage === 'store');
+  return (await describeErrors(client, failed)).flatMap(({ origin }) => parsePosition(origin) ?? []);
+};
 
 export const planReprocess = async (client: ApiClient, options: ReprocessOptions): Promise<Plan> => {
   const partitions = await client.call('read/partitions', {});
+  const failed = options.quiet ? await failedMessages(client) : [];
   const sweeps = partitions.map(({ topic, partition, to: before }): Sweep => {
-    const input = { ...options, partition, before };
+    const except = failed
+      .filter((each) => each.topic === topic && each.partition === partition)
+      .map(({ offset }) => offset);
+    const input = { ...options, partition, before, except };
     return {
-      stage: 'transform',
-      topic,
       next: (isCounting, cursor) =>
         client.call(isCounting ? 'read/count-reprocess' : 'change/reprocess', { ...input, cursor }),
     };
   });
   const { chosen, later } = await sweepAll(client, sweeps, true, new Set());
   const run = async (): Promise<Resent> => {
-    const open = (await listErrors(client)).filter(({ isReplayed }) => !isReplayed).map(({ id }) => id);
+    const open = (await listOpen(client)).map(({ id }) => id);
     const sent = await sweepAll(client, sweeps, false, new Set(open));
     return { chosen: sent.chosen, later: sent.later, refused: [] };
   };

@@ -1,6 +1,6 @@
 import { formatPosition, type Position, parsePosition } from '../../kafka/headers.ts';
+import { inChunks, mapPooled } from '../../pool.ts';
 import type { Step } from '../operations/trace.ts';
-import { inChunks, mapPooled } from '../pool.ts';
 import type { RecordView } from '../records.ts';
 import type { ApiClient, Input } from './client.ts';
 import { toEnd } from './pages.ts';

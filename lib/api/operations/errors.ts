@@ -4,9 +4,9 @@ import type { MessageIdentity } from '../../ingest.ts';
 import { indexHeaders } from '../../kafka/event.ts';
 import { HEADER } from '../../kafka/headers.ts';
 import type { StageRecord } from '../../kafka/stage.ts';
+import { mapPooled } from '../../pool.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
-import { mapPooled } from '../pool.ts';
 import { ANSWER_BYTES, identify, originalOf, viewOf } from '../records.ts';
 import { periodSchema } from '../topics/span.ts';
 

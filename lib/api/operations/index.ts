@@ -1,8 +1,8 @@
 import { records, tail } from './browse.ts';
+import { conflicts } from './conflicts.ts';
 import { describeErrors, error, errorBytes, errors, markReplayed, replayedIds } from './errors.ts';
-import { backlog, gather, partitions, resendGathered } from './gather.ts';
 import { preview } from './preview.ts';
-import { countReplay, countReprocess, replay, replayArchived, reprocess } from './resend.ts';
+import { countReplay, countReprocess, partitions, replay, replayArchived, reprocess } from './resend.ts';
 import { send, sendUpload, startUpload } from './send.ts';
 import { status } from './status.ts';
 import { pause, remove, resume, subscriptions, test } from './subscriptions.ts';
@@ -23,8 +23,7 @@ export const OPERATIONS = {
   'read/count-replay': countReplay,
   'read/partitions': partitions,
   'read/count-reprocess': countReprocess,
-  'read/gather': gather,
-  'read/backlog': backlog,
+  'read/conflicts': conflicts,
   'read/subscriptions': subscriptions,
   'read/preview': preview,
   'change/send': send,
@@ -34,7 +33,6 @@ export const OPERATIONS = {
   'change/replay-archived': replayArchived,
   'change/mark-replayed': markReplayed,
   'change/reprocess': reprocess,
-  'change/resend-gathered': resendGathered,
   'change/test': test,
   'change/pause': pause,
   'change/resume': resume,

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { UsageError } from '../../errors.ts';
+import { HEADER } from '../../kafka/headers.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 import { identify, isPatient } from '../records.ts';
-import { copyOf } from '../resend/copy.ts';
-import { lanesFor } from '../resend/lanes.ts';
-import { type Choice, nothingSwept, sweep, sweepCursorSchema } from '../resend/sweep.ts';
+import { copyOf, newEventId, replayOf } from '../resend/copy.ts';
+import { type Choice, needsFollowing, nothingSwept, sweep, sweepCursorSchema } from '../resend/sweep.ts';
 import { isWithin, periodSchema, positionSchema } from '../topics/span.ts';
 import { errorNameSchema, readError } from './errors.ts';
 
 const { topic, partition, offset } = positionSchema.shape;
 
 /** Error topics are read too, but by a stage that never fails a record. */
-export const takesReplays = ({ settings }: Context, stage: string, source: string): boolean =>
+const takesReplays = ({ settings }: Context, stage: string, source: string): boolean =>
   stage !== 'forward-errors' && settings.consumers.some((each) => each.stage === stage && each.topic === source);
 
 const replayInput = z.object({
@@ -29,17 +29,22 @@ const replaying = (isCounting: boolean) =>
     input: replayInput,
     async run({ stage, failed, cursor, ...source }, context) {
       if (!takesReplays(context, stage, source.topic)) return nothingSwept();
-      const ids = new Map(
-        failed.map((each) => [each.originalOffset, each.offset === each.originalOffset ? 'same' : 'new'] as const),
+      const offsets = new Set(failed.map(({ originalOffset }) => originalOffset));
+      const failedAgain = new Set(
+        failed.flatMap((each) => (each.offset === each.originalOffset ? [] : each.originalOffset)),
       );
+      const to = (await context.reader.spans(source.topic))[source.partition]?.to ?? 0;
       const choice: Choice = {
-        pick: async (record) => ids.get(record.offset),
-        picksOffset: (each) => ids.has(each),
+        picks: async (record) => offsets.has(record.offset),
+        picksOffset: (each) => offsets.has(each),
+        // What failed as a copy that followed another may have been delivered under its own id.
+        toRecord: (record) =>
+          needsFollowing(stage, record) && failedAgain.has(record.offset)
+            ? copyOf(record, stage, newEventId())
+            : replayOf(context, record, stage),
+        end: failed.reduce((most, each) => Math.max(most, each.offset), 0) + 1,
       };
-      const end = (await context.reader.spans(source.topic))[source.partition]?.to ?? 0;
-      const from = failed.reduce((least, each) => Math.min(least, each.originalOffset), end);
-      const last = failed.reduce((most, each) => Math.max(most, each.offset), 0);
-      const to = lanesFor(context, stage) ? end : Math.min(end, last + 1);
+      const from = failed.reduce((least, each) => Math.min(least, each.originalOffset), to);
       const start = { sent: [], ...cursor, span: { from, to, ...cursor?.span, ...source } };
       return sweep(context, start, { stage, choice, isCounting });
     },
@@ -59,29 +64,41 @@ const reprocessInput = periodSchema.extend({
   partition,
   /** Where the partition ended at the count. What has come since is not chosen. */
   before: offset,
+  /** Subscribers are not told again of what they were sent before there were charts. */
+  quiet: z.boolean().optional(),
+  /** Offsets to leave out. */
+  except: z.array(offset).optional(),
   cursor: sweepCursorSchema.optional(),
+});
+
+/** The partitions of the HL7 v2 topic. */
+export const partitions = operation({
+  input: z.object({}),
+  run: (_, { reader, settings }) => reader.spans(settings.topics.hl7v2),
 });
 
 const reprocessing = (isCounting: boolean) =>
   operation({
     input: reprocessInput,
-    async run({ feed, patient, partition, before, cursor, ...period }, context) {
+    async run({ feed, patient, partition, before, quiet, except, cursor, ...period }, context) {
       const stage = 'transform';
       const source = { topic: context.settings.topics.hl7v2, partition };
+      const left = new Set(except);
       const choice: Choice = {
-        async pick(record) {
-          if (record.offset >= before || !isWithin(record.timestamp, period)) return undefined;
-          if (feed === undefined && patient === undefined) return 'new';
+        async picks(record) {
+          if (record.offset >= before || left.has(record.offset) || !isWithin(record.timestamp, period)) return false;
+          if (feed === undefined && patient === undefined) return true;
           const message = await identify(context, record);
-          const isChosen =
+          return (
             (feed === undefined || message.feed?.toLowerCase() === feed.toLowerCase()) &&
-            (patient === undefined || [message.key, record.key?.toString()].some((key) => isPatient(key, patient)));
-          return isChosen ? 'new' : undefined;
+            (patient === undefined || [message.key, record.key?.toString()].some((key) => isPatient(key, patient)))
+          );
         },
         picksOffset: () => false,
+        toRecord: (record) => copyOf(record, stage, { [HEADER.reprocess]: quiet ? 'quiet' : 'tell' }),
+        end: before,
       };
-      const scanned = lanesFor(context, stage) ? { since: period.since } : period;
-      const span = cursor?.span ?? (await context.reader.spans(source.topic, scanned))[partition];
+      const span = cursor?.span ?? (await context.reader.spans(source.topic, period))[partition];
       if (!span) throw new UsageError(`${source.topic} has no partition ${partition}`);
       return sweep(context, { sent: [], ...cursor, span: { ...span, ...source } }, { stage, choice, isCounting });
     },
@@ -90,7 +107,6 @@ const reprocessing = (isCounting: boolean) =>
       since,
       until,
       chosen: swept?.chosen,
-      later: swept?.later,
     }),
   });
 
@@ -99,19 +115,19 @@ export const replay = replaying(false);
 export const countReprocess = reprocessing(true);
 export const reprocess = reprocessing(false);
 
-/** Replays an error whose record has left its topic. The later records may have too, so none follows it. */
+/** Replays an error whose record has left its topic. Later events may have too, so none follows it. */
 export const replayArchived = operation({
   input: z.object({ error: errorNameSchema, outOfOrder: z.boolean().default(false) }),
   async run({ error, outOfOrder }, context) {
     const { failure, record } = await readError(context, error);
     if (!takesReplays(context, failure.stage, record.topic))
       throw new HttpError(409, `No stage named ${failure.stage} reads ${record.topic} now`);
-    if (lanesFor(context, failure.stage) && !outOfOrder)
+    if (needsFollowing(failure.stage, record) && !outOfOrder)
       throw new HttpError(
         409,
         'It has left its topic, so it could overwrite a newer state. --out-of-order allows that',
       );
-    await context.producer.send([copyOf(record, failure.stage, 'same')], context.signal);
+    await context.producer.send([replayOf(context, record, failure.stage)], context.signal);
     await context.archive.markReplayed(error.id, context.caller);
     return {};
   },

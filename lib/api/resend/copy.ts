@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { listHeaders, originOf } from '../../kafka/event.ts';
+import { decodeEvent, encodeEvent, isChartEvent } from '../../fhir/event.ts';
+import { arrivalTimeOf, listHeaders, originOf } from '../../kafka/event.ts';
 import { formatPosition, HEADER, HEADERS_VERSION } from '../../kafka/headers.ts';
 import { groupHeaders, type OutgoingRecord } from '../../kafka/record.ts';
 import type { StageRecord } from '../../kafka/stage.ts';
@@ -7,12 +8,20 @@ import type { Context } from '../operation.ts';
 import { originalOf } from '../records.ts';
 
 const FLUSH_BYTES = 4_000_000;
+/** For any outside consumer of the bundles topic, which expects a bundle. */
+const EMPTY_BUNDLE = JSON.stringify({ resourceType: 'Bundle', type: 'transaction' });
 
-/**
- * The record again, in its own partition and for one stage only. One that may have been delivered needs a new event
- * id, or subscribers would drop it as a repeat.
- */
-export const copyOf = (record: StageRecord, stage: string, id: 'same' | 'new'): OutgoingRecord => ({
+export const carriesEvents = (stage: string): boolean => stage === 'match' || stage === 'deliver';
+
+const headersFor = (record: StageRecord, stage: string) => ({
+  [HEADER.version]: HEADERS_VERSION,
+  [HEADER.origin]: originOf(record),
+  [HEADER.arrived]: `${arrivalTimeOf(record)}`,
+  [HEADER.replayStage]: stage,
+});
+
+/** The record again, in its own partition and for one stage only. It keeps its event id and its first arrival. */
+export const copyOf = (record: StageRecord, stage: string, headers?: OutgoingRecord['headers']): OutgoingRecord => ({
   topic: record.topic,
   partition: record.partition,
   key: record.key,
@@ -20,14 +29,26 @@ export const copyOf = (record: StageRecord, stage: string, id: 'same' | 'new'): 
   isTombstone: record.isTombstone,
   headers: {
     ...groupHeaders(listHeaders(record)),
-    [HEADER.version]: HEADERS_VERSION,
-    [HEADER.origin]: originOf(record),
-    [HEADER.eventId]: id === 'new' ? randomUUID() : record.eventId,
-    [HEADER.replayStage]: stage,
+    ...headersFor(record, stage),
     [HEADER.replayOf]: formatPosition(originalOf(record) ?? record),
     [HEADER.body]: undefined,
+    ...headers,
   },
 });
+
+/** One that may have been delivered needs a new event id, or subscribers would drop it as a repeat. */
+export const newEventId = () => ({ [HEADER.eventId]: randomUUID() });
+
+/** What replays a failed record. For an event of a chart, `store` is asked to send the resource's newest state. */
+export const replayOf = ({ settings }: Context, record: StageRecord, stage: string): OutgoingRecord =>
+  carriesEvents(stage) && isChartEvent(record)
+    ? {
+        topic: settings.topics.bundles,
+        key: record.key,
+        value: EMPTY_BUNDLE,
+        headers: { ...encodeEvent(decodeEvent(record)).headers, ...headersFor(record, 'store') },
+      }
+    : copyOf(record, stage);
 
 /** Sends records in the order added, a few megabytes at a time. */
 export const createOutbox = ({ producer, signal }: Context) => {

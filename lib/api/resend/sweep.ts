@@ -1,59 +1,55 @@
-// Sends chosen records of one partition again, each followed by the later records of its lanes, so that the partition
-// still ends on every resource's newest state. Only first writings are sent: a copy stands for its original.
+// Sends chosen records of one partition again. Only first writings are sent: a copy stands for its original.
+//
+// An old message cannot overwrite a newer state, since its chart decides. An event that another system put on the
+// matching topic has no chart, so there the later events of its resource follow it again.
+import { hash } from 'node:crypto';
 import { z } from 'zod';
+import { ignorePermanent } from '../../errors.ts';
+import { eventsOfRecord } from '../../fhir/decode.ts';
+import { isChartEvent, isEncodedEvent } from '../../fhir/event.ts';
+import { formatReference } from '../../fhir/resource.ts';
 import { errorIdOf } from '../../kafka/error-record.ts';
 import type { Position } from '../../kafka/headers.ts';
+import type { OutgoingRecord } from '../../kafka/record.ts';
 import type { StageRecord } from '../../kafka/stage.ts';
 import type { Context } from '../operation.ts';
-import { identify, originalOf, wholeValue } from '../records.ts';
+import { originalOf, wholeValue } from '../records.ts';
 import { scan } from '../topics/scan.ts';
 import { isOpen, type Span, spanSchema } from '../topics/span.ts';
-import { copyOf, createOutbox } from './copy.ts';
-import { isStray, lanesFor } from './lanes.ts';
+import { carriesEvents, copyOf, createOutbox, newEventId } from './copy.ts';
 
 const MAX_IDS_AN_ANSWER = 50_000;
 
 export const sweepCursorSchema = z.object({
   span: spanSchema,
-  /** The lanes that this round has sent in, each with the offset and time of the first record sent. */
-  sent: z.array(z.tuple([z.string(), z.tuple([z.number(), z.number()])])).default([]),
-  /** Set after the first round: the lanes that the round before sent in. */
+  /** The resources whose later events follow, each with the offset of the first event that this round sent. */
+  sent: z.array(z.tuple([z.string(), z.number()])).default([]),
+  /** Set after the first round: the resources of which the round before sent events. */
   chased: z.array(z.string()).optional(),
 });
 type SweepCursor = z.infer<typeof sweepCursorSchema>;
 
 export interface Choice {
-  /** Whether a first writing is to be sent again, and under which event id. */
-  pick(record: StageRecord): Promise<'same' | 'new' | undefined>;
+  /** Whether a first writing is to be sent again. */
+  picks(record: StageRecord): Promise<boolean>;
   /** Whether the record at this offset is known to be picked, without reading it. */
   picksOffset(offset: number): boolean;
+  toRecord(picked: StageRecord): OutgoingRecord;
+  /** No record at or past this offset is picked. */
+  readonly end: number;
 }
 
 export interface Swept {
   chosen: number;
-  /** How many of the chosen are left to be gathered. */
-  unsent: number;
   /** How many more were sent, to keep the newest state last. */
   later: number;
   /** The ids that errors would have, had any of these records or their earlier copies failed in this stage. */
   readonly errorIds: string[];
-  /** Lanes that reach into other partitions, each with the time from which it is left to be gathered. */
-  readonly strays: [string, number][];
-  /** The lanes first sent in, each with the time of its first record. */
-  readonly begun: [string, number][];
   /** Unset when the partition is done. */
   readonly cursor: SweepCursor | undefined;
 }
 
-export const nothingSwept = (): Swept => ({
-  chosen: 0,
-  unsent: 0,
-  later: 0,
-  errorIds: [],
-  strays: [],
-  begun: [],
-  cursor: undefined,
-});
+export const nothingSwept = (): Swept => ({ chosen: 0, later: 0, errorIds: [], cursor: undefined });
 
 interface SweepOptions {
   readonly stage: string;
@@ -61,57 +57,63 @@ interface SweepOptions {
   readonly isCounting: boolean;
 }
 
+export const needsFollowing = (stage: string, record: StageRecord): boolean =>
+  carriesEvents(stage) && !isChartEvent(record);
+
+/** For each subscription apart. They travel in cursors, so they are hashed. */
+const resourcesIn = async (context: Context, record: StageRecord): Promise<string[]> => {
+  const value = isEncodedEvent(record) ? record.value : await wholeValue(context, record);
+  const names = eventsOfRecord({ ...record, value }).map(
+    (event) => `${formatReference(event)} ${event.subscriptionId ?? ''}`,
+  );
+  return names.map((name) => hash('sha256', name, 'base64url').slice(0, 10));
+};
+
 export const sweep = async (context: Context, start: SweepCursor, options: SweepOptions): Promise<Swept> => {
   const { stage, choice, isCounting } = options;
-  const lanesOf = lanesFor(context, stage);
   const outbox = createOutbox(context);
   const totals = nothingSwept();
   let sent = new Map(start.sent);
   let chased = start.chased && new Set(start.chased);
+  let next = start.span.from;
+  const resourcesOf = async (record: StageRecord) => (await resourcesIn(context, record).catch(ignorePermanent)) ?? [];
 
-  const leaveToGather = (lanes: readonly string[], { timestamp }: StageRecord) => {
-    for (const lane of lanes) totals.strays.push([lane, sent.get(lane)?.[1] ?? timestamp]);
-  };
-
-  const noteCopy = async (copy: StageRecord, { partition, offset }: Position) => {
-    const lanes = (sent.size ? await lanesOf?.(copy) : undefined)?.filter((lane) => sent.has(lane)) ?? [];
-    if (partition !== copy.partition) leaveToGather(lanes, copy);
-    else if (choice.picksOffset(offset) || lanes.some((lane) => (sent.get(lane)?.[0] ?? 0) <= offset))
+  const noteCopy = async (copy: StageRecord, { offset }: Position) => {
+    const resources = sent.size ? await resourcesOf(copy) : [];
+    if (choice.picksOffset(offset) || resources.some((each) => (sent.get(each) ?? Infinity) <= offset))
       totals.errorIds.push(errorIdOf(stage, copy));
   };
 
   const visit = async (record: StageRecord) => {
+    next = record.offset + 1;
     const original = originalOf(record);
     if (original) return chased ? undefined : noteCopy(record, original);
-    const picked = chased ? undefined : await choice.pick(record);
-    if (!picked && !sent.size && !chased) return;
-    const lanes = (await lanesOf?.(record)) ?? [];
-    if (!picked && !lanes.some((lane) => sent.has(lane) || chased?.has(lane))) return;
+    const isPicked = !chased && (await choice.picks(record));
+    const resources =
+      sent.size || chased || (isPicked && needsFollowing(stage, record)) ? await resourcesOf(record) : [];
+    const follows = resources.some((each) => sent.has(each) || chased?.has(each));
+    if (!isPicked && !follows) return;
     totals.errorIds.push(errorIdOf(stage, record));
-    if (stage === 'transform' && lanes.length && isStray(record, (await identify(context, record)).key)) {
-      if (picked) [totals.chosen, totals.unsent] = [totals.chosen + 1, totals.unsent + 1];
-      return leaveToGather(lanes, record);
-    }
-    for (const lane of lanes.filter((each) => !sent.has(each))) {
-      sent.set(lane, [record.offset, record.timestamp]);
-      totals.begun.push([lane, record.timestamp]);
-    }
-    totals[picked ? 'chosen' : 'later']++;
-    if (!isCounting)
-      await outbox.add(copyOf({ ...record, value: await wholeValue(context, record) }, stage, picked ?? 'new'));
+    totals[isPicked ? 'chosen' : 'later']++;
+    if (follows || needsFollowing(stage, record))
+      for (const each of resources) if (!sent.has(each)) sent.set(each, record.offset);
+    if (isCounting) return;
+    const whole = { ...record, value: await wholeValue(context, record) };
+    await outbox.add(follows ? copyOf(whole, stage, newEventId()) : choice.toRecord(whole));
   };
 
-  const shouldStop = () => totals.errorIds.length >= MAX_IDS_AN_ANSWER || context.isOutOfTime();
+  const isDone = () => next >= choice.end && !sent.size && !chased;
+  const mustPause = () => totals.errorIds.length >= MAX_IDS_AN_ANSWER || context.isOutOfTime();
   let span: Span = start.span;
   while (true) {
-    span = await scan(context.reader, span, visit, shouldStop);
+    span = await scan(context.reader, span, visit, () => isDone() || mustPause());
     await outbox.flush();
-    if (isOpen(span)) break;
+    if (isOpen(span) && !isDone()) break;
     if (isCounting || !sent.size) return totals;
-    // A new record may have come in ahead of the copies. Another round, in just their lanes, puts it last again.
+    // A new event may have come in ahead of the copies. Another round, for just their resources, puts it last again.
     const { to = span.to } = (await context.reader.spans(span.topic))[span.partition] ?? {};
     [span, chased, sent] = [{ ...span, to }, new Set(sent.keys()), new Map()];
-    if (shouldStop()) break;
+    if (mustPause()) break;
   }
   return { ...totals, cursor: { span, sent: [...sent], chased: chased && [...chased] } };
 };

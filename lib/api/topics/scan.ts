@@ -1,7 +1,7 @@
 import { UsageError } from '../../errors.ts';
 import type { Position } from '../../kafka/headers.ts';
 import type { StageRecord } from '../../kafka/stage.ts';
-import { mapPooled } from '../pool.ts';
+import { mapPooled } from '../../pool.ts';
 import type { TopicReader } from './reader.ts';
 import { isOpen, type Span } from './span.ts';
 

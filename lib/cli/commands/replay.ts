@@ -9,13 +9,13 @@ import { PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../operating/time.ts';
 export const help = `Usage: wardwire replay [ID...] [OPTIONS]
 
 Sends failed records back to the stage that failed, and marks their errors as replayed. It counts first, and asks.
-Where a replayed record could overwrite a newer state, the later records follow it again.
+A message takes its place in the chart by its time. A notification sends its resource's newest state, or nothing.
 
   --cause CODE      The open errors of this cause
   --stage NAME      The open errors of this stage
 ${PERIOD_HELP}
   --all             Every open error
-  --out-of-order    Also replay records that have left their topic, although no later record can follow them
+  --out-of-order    Also replay another system's events that have left their topic, although they may be stale
 ${CONFIRM_HELP}
 ${PIPELINE_HELP}`;
 

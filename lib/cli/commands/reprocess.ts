@@ -8,12 +8,13 @@ import { PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../operating/time.ts';
 
 export const help = `Usage: wardwire reprocess [OPTIONS]
 
-Converts earlier messages again under the present configuration, and delivers the results as new events. It counts
-first, and asks. Without a FHIR server, the same patients' later messages follow them again.
+Converts earlier messages again under the present configuration. Subscribers are told of what that changes in the
+charts. It counts first, and asks.
 
   --feed NAME       The messages of this feed, as \`wardwire status\` names it
   --patient ID      The messages of this patient, by the identifier alone or as AUTHORITY|ID
 ${PERIOD_HELP}
+  --quiet           Fill the charts after an upgrade, without telling subscribers again
 ${CONFIRM_HELP}
 ${PIPELINE_HELP}`;
 
@@ -24,12 +25,13 @@ export const run = async (args: string[]): Promise<ExitCode> => {
     ...CONFIRM_OPTIONS,
     feed: { type: 'string' },
     patient: { type: 'string' },
+    quiet: { type: 'boolean' },
   });
   refuseExtra(positionals);
-  const { feed, patient, since, until } = values;
+  const { feed, patient, since, until, quiet } = values;
   if (!(feed || patient || since || until))
     throw new UsageError('name messages by --feed, --patient, --since or --until');
-  const options = { feed, patient, ...parsePeriod(values) };
+  const options = { feed, patient, quiet, ...parsePeriod(values) };
   const pipeline = await connect(values);
   return carryOut(
     await planReprocess(pipeline, options),

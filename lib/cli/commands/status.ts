@@ -19,8 +19,13 @@ type Status = Output<'read/status'>;
 
 const feedsOf = ({ feeds }: Status): string => {
   if (!feeds.length) return 'No message has been converted yet.';
-  const rows = feeds.map(({ feed, lastMessageAt }) => [feed, formatTime(lastMessageAt), formatAge(lastMessageAt)]);
-  return formatTable(['FEED', 'LAST MESSAGE', ''], rows);
+  const rows = feeds.map(({ feed, lastMessageAt, late }) => [
+    feed,
+    formatTime(lastMessageAt),
+    formatAge(lastMessageAt),
+    late,
+  ]);
+  return formatTable(['FEED', 'LAST MESSAGE', '', 'SET ASIDE AS LATE'], rows);
 };
 
 const stagesOf = ({ stages }: Status): string =>

@@ -44,12 +44,12 @@ const formatNote = ([name, value]: [string, unknown]): string => {
 const SHOWN_ELSEWHERE = new Set(['controlId', 'type', 'feed', 'outcome', 'resource', 'resources']);
 
 /** A step as its time, stage, result, resource and detail. A route's notes are its author's own, so any is shown. */
-export const cellsOf = ({ at, stage, result, code, errorId, outputs, note = {} }: Step): (string | undefined)[] => {
+export const cellsOf = ({ at, stage, result, code, errorId, note = {} }: Step): (string | undefined)[] => {
   const details = Object.entries(note).filter(([name, value]) => value !== undefined && !SHOWN_ELSEWHERE.has(name));
   const detail = [
     code,
     errorId && `error ${errorId}`,
-    stage === 'store' && outputs !== undefined && `${formatCount(outputs, 'resource')} passed on`,
+    Array.isArray(note.resources) && `${formatCount(note.resources.length, 'resource')} passed on`,
     ...details.map(formatNote),
   ];
   const outcome = result === 'failed' ? 'FAILED' : `${note.outcome ?? 'done'}`;

@@ -39,7 +39,7 @@ const forEachMerge =
   };
 
 /** MRG-1 pairs with PID-3. Before version 2.3.1 a person merge has only MRG-4, which pairs with PID-2. */
-export const priorIdentifiers = (mrg: Segment, pid: Segment, context: Context): FullIdentifier[] | undefined => {
+const priorIdentifiers = (mrg: Segment, pid: Segment, context: Context): FullIdentifier[] | undefined => {
   const listed = pid.map(3, toPatientIdentifier, context) ?? [];
   const external = pid.map(2, (cx) => toPatientIdentifier(cx, context, 'external')) ?? [];
   const current = [identityOf(pid, context), ...listed];
@@ -116,16 +116,26 @@ const replaceIdentifier: Step = (mrg, subject, { head: pid }, context) => {
   for (const { value } of dropped) context.bundle.clearItems(subject.patient, 'identifier', 'value', value);
 };
 
+/** In a move, MRG-1 is the patient whom the account or the visit leaves. */
+const priorPatient = (mrg: Segment, pid: Segment, context: Context): EntryReference | undefined => {
+  const priors = priorIdentifiers(mrg, pid, context);
+  return priors && referenceTo('Patient', chooseIdentity(priors, mrg, 1, context));
+};
+
+const markMove = (moved: EntryReference, from: EntryReference | undefined, context: Context): void => {
+  if (from) context.bundle.mark(moved, 'moved-from', { valueIdentifier: from.identifier });
+};
+
 /** A prior number that names no authority has that of the number which replaces it. */
 const priorIdentity = (
   type: 'Account' | 'Encounter',
   mrg: Segment,
   current: EntryReference,
-  subject: Subject,
+  owner: EntryReference,
   context: Context,
 ) => {
   const cx = mrg.field(type === 'Account' ? 3 : 5);
-  const identity = numberIdentity(type, cx, subject.patient, context);
+  const identity = numberIdentity(type, cx, owner, context);
   const system = current.identifier?.system;
   const inherits =
     cx && identity && system && !namedSystem(cx, context) && ![system, identity.system].includes(DERIVED_SYSTEM);
@@ -133,8 +143,8 @@ const priorIdentity = (
 };
 
 /** Says whether MRG-3 names another account than PID-18. */
-const retirePriorAccount = (mrg: Segment, subject: Subject, context: Context): boolean => {
-  const identity = subject.account && priorIdentity('Account', mrg, subject.account, subject, context);
+const retirePriorAccount = (mrg: Segment, subject: Subject, context: Context, owner = subject.patient): boolean => {
+  const identity = subject.account && priorIdentity('Account', mrg, subject.account, owner, context);
   if (!identity || referenceTo('Account', identity).reference === subject.account?.reference) return false;
   const account: Account = {
     resourceType: 'Account',
@@ -147,8 +157,14 @@ const retirePriorAccount = (mrg: Segment, subject: Subject, context: Context): b
 };
 
 /** Says whether MRG-5 names another visit than PV1-19. */
-export const retirePriorVisit = (mrg: Segment, subject: Subject, status: VisitStatus, context: Context): boolean => {
-  const identity = subject.encounter && priorIdentity('Encounter', mrg, subject.encounter, subject, context);
+export const retirePriorVisit = (
+  mrg: Segment,
+  subject: Subject,
+  status: VisitStatus,
+  context: Context,
+  owner = subject.patient,
+): boolean => {
+  const identity = subject.encounter && priorIdentity('Encounter', mrg, subject.encounter, owner, context);
   if (!identity || referenceTo('Encounter', identity).reference === subject.encounter?.reference) return false;
   const encounter: Encounter = {
     resourceType: 'Encounter',
@@ -162,10 +178,10 @@ export const retirePriorVisit = (mrg: Segment, subject: Subject, status: VisitSt
 };
 
 /** Makes the message the authority for whose the account is. */
-const claimAccount = (segment: Segment, number: number, { patient }: Subject, context: Context): void => {
+const claimAccount = (segment: Segment, number: number, { patient }: Subject, context: Context): EntryReference => {
   const identity = numberIdentity('Account', segment.field(number), patient, context);
   if (!identity) throw segment.fault(number, 'HL7_BAD_MERGE', 'the account has no number');
-  context.bundle.put(toAccount(segment.field(number), patient, context), identity);
+  return context.bundle.put(toAccount(segment.field(number), patient, context), identity);
 };
 
 const retireAccount: Step = (mrg, subject, _group, context) => void retirePriorAccount(mrg, subject, context);
@@ -183,10 +199,10 @@ export const mergeAccounts = forEachMerge({}, (mrg, subject, { head: pid }, cont
 
 /** MRG-1 is the patient whom the account leaves, and who is otherwise untouched. */
 export const moveAccounts = forEachMerge({ visitStatus: 'unknown' }, (mrg, subject, { head: pid }, context) => {
-  mrg.skip(1);
-  if (subject.account) claimAccount(pid, 18, subject, context);
-  else claimAccount(mrg, 3, subject, context);
-  retirePriorAccount(mrg, subject, context);
+  const from = priorPatient(mrg, pid, context);
+  const account = subject.account ? claimAccount(pid, 18, subject, context) : claimAccount(mrg, 3, subject, context);
+  markMove(account, from, context);
+  retirePriorAccount(mrg, subject, context, from);
 });
 
 export const mergeVisits = forEachMerge({ visitStatus: 'unknown' }, (mrg, subject, _group, context) => {
@@ -202,10 +218,12 @@ export const moveVisits: Mapper = (context) => {
     if (!moves.length) throw pid.fault(0, 'HL7_BAD_MERGE', 'no MRG segment follows this patient');
     const subject = addSubject({ head: pid, rest: before(rest, ['MRG']) as Segment[] }, context, { isAuthority: true });
     for (const { head: mrg, rest: visit } of moves) {
-      mrg.skip(1, 3);
+      mrg.skip(3);
       if (!first(visit, 'PV1')?.get(19)) throw mrg.fault(5, 'HL7_BAD_MERGE', 'no PV1 with a visit number follows this');
       const encounter = addVisit({ head: pid, rest: visit }, subject, context, { visitStatus: 'unknown' });
-      retirePriorVisit(mrg, { ...subject, encounter }, 'entered-in-error', context);
+      const from = priorPatient(mrg, pid, context);
+      if (encounter) markMove(encounter, from, context);
+      retirePriorVisit(mrg, { ...subject, encounter }, 'entered-in-error', context, from);
     }
   }
 };

@@ -19,7 +19,7 @@ import { addBackground } from './background.ts';
 import { type Order, orderGroups } from './order-groups.ts';
 import { addOtherOrder, sharingItems } from './other-orders.ts';
 import { addReport, type Reports, reportsOf } from './results.ts';
-import { linkSharedNumber, ordersSharingNumbers } from './shared-numbers.ts';
+import { ordersSharingNumbers } from './shared-numbers.ts';
 import { addSubject, patientGroups } from './subject.ts';
 
 const isPriorOrder = (segment: Segment | undefined): boolean => segment?.name === 'ORC' && segment.get(1) === 'PR';
@@ -85,7 +85,6 @@ const addRequest = (
   identity ??= derivedIdentity('ServiceRequest', [subject.key, context.eventId, head.position(0)]);
   const request = toServiceRequest(order, numbers, status, toNotes(order.details, context), subject, context);
   const reference = context.bundle.put(request, identity, clearedOfRequest(order, context));
-  linkSharedNumber(reference, { orc, numbers, item: obr?.get(4), isShared }, subject, context);
   request.specimen = list(specimens.of(order, identity.value).map((specimen) => specimen.reference));
   request.supportingInfo = list(addObservations(body, subject, context, { key: reference.reference }));
   if (first(body, 'FT1') ?? first(body, 'CTI')) addAdministrative(body, subject, context);

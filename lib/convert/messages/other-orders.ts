@@ -11,10 +11,10 @@ import { addObservations } from '../segments/obx.ts';
 import { toNutritionOrder } from '../segments/ods.ts';
 import { type OrderNumbers, orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
 import { toSupplyRequest } from '../segments/rqd.ts';
-import { toMedicationRequest } from '../segments/rxe.ts';
+import { clearedOfDrug, toMedicationRequest } from '../segments/rxe.ts';
 import { addAdministrative } from './administrative.ts';
 import type { Order } from './order-groups.ts';
-import { linkSharedNumber, ordersSharingNumbers } from './shared-numbers.ts';
+import { ordersSharingNumbers } from './shared-numbers.ts';
 
 type Request = MedicationRequest | NutritionOrder | SupplyRequest;
 
@@ -74,9 +74,11 @@ const addOrder = <Kind extends Request>(
   identity ??= derivedIdentity(type, [subject.key, context.eventId, orc.position(0)]);
   const numbers = orderNumbers(orc, undefined, context);
   const request = build(numbers, identity.value);
-  const reference = context.bundle.put(request, identity);
-  if (!role)
-    linkSharedNumber(reference, { orc, numbers, item: itemOf(rest), isShared: order.isShared }, subject, context);
+  const reference = context.bundle.put(
+    request,
+    identity,
+    type === 'MedicationRequest' ? clearedOfDrug(orc, rest, context) : undefined,
+  );
   const reasons = list(named(rest, 'DG1').flatMap((dg1) => addDiagnosis(dg1, subject, context) ?? []));
   const observations = list(addObservations(rest, subject, context, { key: reference.reference }));
   if (request.resourceType !== 'NutritionOrder') request.reasonReference = reasons;

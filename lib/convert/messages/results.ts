@@ -68,7 +68,6 @@ const mentionRequest = (
   context: Context,
 ) => {
   const stated = orderStatus(order.orc, context);
-  if (stated === 'revoked' && report.status === 'unknown') report.status = 'cancelled';
   const status = REQUEST_STATUSES.get(report.status) ?? stated;
   const item = context.feed.sharedOrderNumbers ? order.obr?.get(4) : undefined;
   const identity =
@@ -83,10 +82,14 @@ export const addReport = (order: Order, obr: Segment, reports: Reports, context:
   const numbers = orderNumbers(order.orc, obr, context);
   const key = reportKey(obr, numbers, subject, context);
   const report = toDiagnosticReport(obr, numbers, order.details, subject, context);
+  // A new report of a cancelled order is cancelled. Only OBR-25 can withdraw one that is stored, with its results.
+  const isCalledOff = report.status === 'unknown' && orderStatus(order.orc, context) === 'revoked';
+  if (isCalledOff) report.status = 'cancelled';
   report.basedOn = [mentionRequest(order, numbers, report, key, subject, context)];
   const effective = report.effectiveDateTime ?? report.effectivePeriod?.start;
   const specimens = reports.specimens.of(order, key, effective);
-  context.bundle.own(report, [subject.key, key], clearedOfReport(obr, context));
+  const reference = context.bundle.own(report, [subject.key, key], clearedOfReport(obr, context));
+  if (isCalledOff) context.bundle.assume(reference, 'status');
   const observations = addObservations(order.body, subject, context, {
     key,
     isWithdrawn: report.status === 'entered-in-error',
@@ -97,8 +100,7 @@ export const addReport = (order: Order, obr: Segment, reports: Reports, context:
     specimens: reports.specimens.byNumber,
     derivedFrom: parentResultOf(obr, numbers, reports),
     onAdded:
-      results &&
-      ((obx, reference) => results.set(resultName(numbers.filler?.value, obx.get(3), obx.get(4)), reference)),
+      results && ((obx, result) => results.set(resultName(numbers.filler?.value, obx.get(3), obx.get(4)), result)),
   });
   if (first(order.body, 'FT1')) addAdministrative(order.body, subject, context);
   report.specimen = list(specimens.map(({ reference }) => reference));

@@ -9,7 +9,7 @@ import { codeOf } from '../datatypes/coded.ts';
 import { toDate } from '../datatypes/time.ts';
 import { derivedIdentity } from '../identity.ts';
 import { list } from '../lists.ts';
-import { identityOf, toPatientIdentifier } from '../patient-identity.ts';
+import { identityOf, otherRecordNumbers, toPatientIdentifier } from '../patient-identity.ts';
 import { addRelatedPerson } from '../segments/nk1.ts';
 import { clearedOfPatient, toPatient } from '../segments/pid.ts';
 import { clearedOfVisit, toEncounter, type VisitStatus } from '../segments/pv1.ts';
@@ -122,7 +122,10 @@ const addPatient = ({ head: pid, rest }: Group, context: Context, options: Subje
   if (known?.birthDate && patient.birthDate && known.birthDate.slice(0, 4) !== patient.birthDate.slice(0, 4))
     throw pid.fault(3, 'HL7_SHARED_PATIENT_ID', 'an earlier PID has this identifier, but another year of birth');
   const cleared = clearedOfPatient(pid, details, context);
-  return context.bundle.add(options.isAuthority ?? false, patient, identity, cleared);
+  const reference = context.bundle.add(options.isAuthority ?? false, patient, identity, cleared);
+  for (const { system, value } of otherRecordNumbers(pid, identifiers, identity, context))
+    context.bundle.mark(reference, 'record-number', { valueIdentifier: { system, value } });
+  return reference;
 };
 
 /** Adds the patient of a group from `patientGroups`, with their account, visit and next of kin. */

@@ -36,5 +36,5 @@ export const addAuthorization = (aut: Segment, subject: Subject, context: Contex
     preAuthRef: identifier.value,
     preAuthPeriod: periodBetween(aut, 4, 5, context),
   };
-  return context.bundle.own(response, [subject.key, identifier.system, identifier.value]);
+  return context.bundle.ownFor(subject.key, response, [subject.key, identifier.system, identifier.value]);
 };

@@ -52,7 +52,7 @@ export const addRestriction = (arv: Segment, subject: Subject, context: Context)
     policyRule: conceptOf(terminology('v3-ActCode'), 'OPTOUT'),
     provision: { type: 'deny', period: toPeriod(arv.field(6), context), code: [restricted] },
   };
-  context.bundle.own(consent, [subject.key, 'ARV', codeKey(arv.field(3))]);
+  context.bundle.ownFor(subject.key, consent, [subject.key, 'ARV', codeKey(arv.field(3))]);
 };
 
 /** CON: a consent that a document records. */
@@ -75,5 +75,5 @@ export const addConsent = (con: Segment, document: EntryReference, subject: Subj
   };
   const kind = `${document.reference} ${codeKey(con.field(2))}`;
   const key = identifier ? [identifier.system, identifier.value] : [kind, context.occurrence(`CON ${kind}`)];
-  context.bundle.own(consent, [subject.key, 'CON', ...key]);
+  context.bundle.ownFor(subject.key, consent, [subject.key, 'CON', ...key]);
 };

@@ -131,7 +131,7 @@ export const addTransaction = (
     kind === 'charge' || kind === 'credit'
       ? { ...toCharge(ft1, kind === 'credit', subject, context), service: services, note: notes }
       : toPayment(ft1, kind, subject, context);
-  context.bundle.own(resource, keyOf(ft1, kind, subject, context));
+  context.bundle.ownFor(subject.key, resource, keyOf(ft1, kind, subject, context));
 };
 
 /** A charge that comes with an order, a result or a dispense. A fault in it must not hold those up. */

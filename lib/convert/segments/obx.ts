@@ -172,10 +172,14 @@ const addObservation = (
   if (!hasValue) observation.dataAbsentReason = ABSENT_REASONS.get(status) ?? toCodeableConcept(obx.field(32), context);
   const category = vitalSignCategory(code);
   const specimen = namedSpecimen(obx, parent);
-  if (!category && !specimen && status !== 'U') return context.bundle.replace(observation, [key], inheritedJson);
+  const isLine = result.type === 'TX' || result.type === 'FT';
+  if (!category && !specimen && status !== 'U')
+    return context.bundle.replace(observation, [key], inheritedJson, isLine);
   Object.assign(observation, inherited, category && { category }, specimen && { specimen });
   // U makes an earlier result final without sending it again.
-  return status === 'U' ? context.bundle.own(observation, [key]) : context.bundle.replace(observation, [key]);
+  return status === 'U'
+    ? context.bundle.own(observation, [key])
+    : context.bundle.replace(observation, [key], '', isLine);
 };
 
 /** Adds an Observation for each result among `segments`, with the NTEs and PRTs that directly follow it. */

@@ -9,6 +9,7 @@ import { toQuantity } from '../datatypes/quantity.ts';
 import { toDateTime } from '../datatypes/time.ts';
 import { asBoolean, asConcept, asString, extensionFields, toExtensions } from '../extensions.ts';
 import { list } from '../lists.ts';
+import { supplyStatus } from '../order-statuses.ts';
 import { type OrderNumbers, orderExtensions, orderStatus, toRequester } from './orc.ts';
 
 const RQD_EXTENSIONS = extensionFields({ 7: ['cost-center', asString], 9: ['deliver-to', asConcept] });
@@ -29,7 +30,6 @@ export const toSupplyRequest = (
   const rqd = first(segments, 'RQD');
   const rq1 = first(segments, 'RQ1');
   rqd?.skip(1);
-  const status = orderStatus(orc, context);
   const codes = [2, 3, 4].flatMap((number) => toCodeableConcept(rqd?.field(number), context) ?? []);
   return {
     resourceType: 'SupplyRequest',
@@ -39,7 +39,7 @@ export const toSupplyRequest = (
       toExtensions(rq1, RQ1_EXTENSIONS, context),
     ),
     identifier: list(placer, filler),
-    status: status === 'revoked' ? 'cancelled' : status === 'on-hold' ? 'suspended' : status,
+    status: supplyStatus(orderStatus(orc, context)),
     itemCodeableConcept: codes.length
       ? { coding: list(codes.flatMap(({ coding }) => coding ?? [])), text: codes[0]?.text }
       : UNKNOWN_CONCEPT,

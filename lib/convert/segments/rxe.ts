@@ -10,8 +10,18 @@ import { toCodedOrganization, toPractitioner } from '../datatypes/parties.ts';
 import { toInteger, toQuantity } from '../datatypes/quantity.ts';
 import { toDateTime } from '../datatypes/time.ts';
 import { type Schedule, toFieldSchedule, toSchedule } from '../datatypes/timing.ts';
-import { as, asBoolean, asConcept, asDateTime, asDecimal, extensionFields, toExtensions } from '../extensions.ts';
+import {
+  as,
+  asBoolean,
+  asConcept,
+  asDateTime,
+  asDecimal,
+  clearedPaths,
+  extensionFields,
+  toExtensions,
+} from '../extensions.ts';
 import { filled, list, table } from '../lists.ts';
+import { medicationStatus } from '../order-statuses.ts';
 import { ownExtension } from '../urls.ts';
 import { toDosages, wordsOf } from './dosage.ts';
 import { toNotes } from './nte.ts';
@@ -69,13 +79,8 @@ const DETAILS = ['RXO', 'RXE', 'RXD', 'RXG', 'RXA', 'OBX', 'FT1', 'DG1'];
 export const detailsOf = (head: Segment | undefined, segments: readonly Segment[]): readonly Segment[] =>
   head ? before(segments.slice(segments.indexOf(head) + 1), DETAILS) : [];
 
-/** FHIR tells an order that was stopped from one that never began. */
-const statusOf = (orc: Segment, context: Context): MedicationRequest['status'] => {
-  const status = orderStatus(orc, context);
-  if (status !== 'revoked') return status;
-  const codes = `${codeOf(orc.field(1), context)} ${codeOf(orc.field(5), context)}`;
-  return /\b(DC|DR|OD|RP|RQ|RU)\b/.test(codes) ? 'stopped' : 'cancelled';
-};
+const statusOf = (orc: Segment, context: Context) =>
+  medicationStatus(orderStatus(orc, context), [codeOf(orc.field(1), context), codeOf(orc.field(5), context)]);
 
 const schedulesOf = (
   orc: Segment,
@@ -174,3 +179,33 @@ export const toMedicationRequest = (
     substitution: allowedBoolean === undefined ? undefined : { allowedBoolean },
   };
 };
+
+/** What `""` clears in each field of an RXO or an RXE. */
+const pathsOf = (at: typeof RXO) => ({
+  [at.dose.amount]: 'dosageInstruction.doseAndRate',
+  [at.dose.per]: `dosageInstruction.extension[url=${ownExtension('give-per')}]`,
+  [at.dose.rate]: 'dosageInstruction.doseAndRate.rate[x]',
+  [at.dose.dailyTotal]: 'dosageInstruction.maxDosePerPeriod',
+  7: 'dosageInstruction.text',
+  [at.supply]: 'dispenseRequest.quantity',
+  [at.refills]: 'dispenseRequest.numberOfRepeatsAllowed',
+  [at.pharmacy]: 'dispenseRequest.performer',
+  [at.indication]: 'reasonCode',
+  [at.remarks]: 'note',
+});
+const TIMING = 'dosageInstruction.timing';
+const RXO_PATHS = { ...pathsOf(RXO), 9: 'substitution' };
+const RXE_PATHS = { ...pathsOf(RXE), 1: TIMING };
+const RXR_PATHS = { 1: 'dosageInstruction.route', 2: 'dosageInstruction.site', 4: 'dosageInstruction.method' };
+const TQ1_PATHS = { 3: TIMING, 8: `${TIMING}.repeat.boundsPeriod.end`, 9: 'priority', 11: 'dosageInstruction.text' };
+
+export const clearedOfDrug = (orc: Segment, segments: readonly Segment[], context: Context): string[] | undefined =>
+  context.hasNulls
+    ? list(
+        clearedPaths(orc, { 7: TIMING, 12: 'requester' }, context),
+        clearedPaths(first(segments, 'RXO'), RXO_PATHS, context, RXO.extensions),
+        clearedPaths(first(segments, 'RXE'), RXE_PATHS, context, RXE.extensions),
+        clearedPaths(first(segments, 'RXR'), RXR_PATHS, context),
+        clearedPaths(first(segments, 'TQ1'), TQ1_PATHS, context),
+      )
+    : undefined;

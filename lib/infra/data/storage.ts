@@ -12,11 +12,11 @@ import type { Retention } from './retention.ts';
 const UPLOAD_DAYS = 7;
 const DELETED_VERSION_DAYS = 7;
 
-export const createTable = (scope: Construct, key: IKey): Table => {
-  const table = new Table(scope, 'Table', {
+export const createTable = (scope: Construct, id: string, key: IKey, timeToLiveAttribute?: string): Table => {
+  const table = new Table(scope, id, {
     partitionKey: { name: 'pk', type: AttributeType.STRING },
     sortKey: { name: 'sk', type: AttributeType.STRING },
-    timeToLiveAttribute: 'expiresAt',
+    timeToLiveAttribute,
     billingMode: BillingMode.PAY_PER_REQUEST,
     encryption: TableEncryption.CUSTOMER_MANAGED,
     encryptionKey: key,

@@ -47,6 +47,7 @@ const addFunction = (platform: Platform): PipelineFunction => {
       fhirServerUrl,
       allowedEndpoints,
       deliveryTimeoutSeconds,
+      chartTable: platform.data.charts.tableName,
       consumers: platform.consumersSetting,
     },
     memoryMb: 2048,
@@ -59,6 +60,7 @@ const addFunction = (platform: Platform): PipelineFunction => {
   api.grants.items('subscription', 'GetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem');
   api.grants.items('parked#', 'Query');
   api.grants.items('feed', 'Query');
+  api.grants.conflicts();
   api.grants.objects('errors/records/', 'GetObject');
   api.grants.objects('errors/replayed/', 'PutObject');
   api.grants.objects('bodies/', 'GetObject', 'PutObject');

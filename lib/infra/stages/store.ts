@@ -5,13 +5,15 @@ export const addStore = (platform: Platform): Stage => {
   const { topics, parameters } = platform;
   const { fhirServerUrl, fhirServerSecretArn } = parameters;
   const stage = new Stage(platform, 'store', {
-    description: 'Writes bundles to the FHIR server, if there is one, and passes on what changed',
+    description: 'Keeps the charts, on the FHIR server too if there is one, and passes on what changed',
     reads: [topics.bundles],
     writes: [topics.matching],
     callsOutside: true,
-    settings: { fhirServerUrl, fhirServerSecretArn },
+    settings: { ...platform.chartSettings, fhirServerUrl, fhirServerSecretArn },
     tuning: { timeoutSeconds: 120 },
   });
-  stage.grants.fhirServer({ writes: true });
+  stage.grants.charts();
+  stage.grants.fhirServer();
+  stage.grants.items('feed', 'UpdateItem');
   return stage;
 };

@@ -19,9 +19,11 @@ export const withBody = async (record: StageRecord, bucket: Bucket, signal: Abor
   };
 };
 
-export const checkVersion = ({ headers }: StageRecord): void => {
-  const version = headers[HEADER.version];
-  if (version && version.toString() !== HEADERS_VERSION)
+export const hasKnownVersion = ({ headers }: StageRecord): boolean =>
+  (headers[HEADER.version]?.toString() ?? HEADERS_VERSION) === HEADERS_VERSION;
+
+export const checkVersion = (record: StageRecord): void => {
+  if (!hasKnownVersion(record))
     throw new PermanentError('VERSION_UNKNOWN', 'A later release wrote this record. Upgrade, then replay it');
 };
 

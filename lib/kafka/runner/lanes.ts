@@ -26,6 +26,11 @@ export class Lanes {
     this.#ready.pop();
   }
 
+  /** The indexes after this one in its lane. */
+  *after(index: number): Generator<number> {
+    for (let next = this.#next[index]; next !== undefined; next = this.#next[next]) yield next;
+  }
+
   done(index: number): void {
     const next = this.#next[index];
     if (next !== undefined) this.#ready.splice(this.#ready.findLastIndex((other) => other > next) + 1, 0, next);

@@ -24,6 +24,8 @@ export interface RunnerOptions extends RunnerChoices {
 export interface Deadlines {
   /** No record starts after it. */
   readonly soft: number;
+  /** The function's own. */
+  readonly hard: number;
   /** Ends the stage's requests. */
   readonly stageSignal: AbortSignal;
   /** Ends the producer's, leaving time to save the progress. */

@@ -3,7 +3,7 @@ import { describeSafely, PermanentError } from '../../errors.ts';
 import { count, logger } from '../../telemetry.ts';
 import { type AuditEntry, toAuditRecords } from '../audit.ts';
 import { errorIdOf, toErrorRecord } from '../error-record.ts';
-import { originOf } from '../event.ts';
+import { arrivalTimeOf, originOf } from '../event.ts';
 import { formatPosition, HEADER, HEADERS_VERSION } from '../headers.ts';
 import type { Producer } from '../producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from '../record.ts';
@@ -77,7 +77,12 @@ export class Outlet {
   async #writeOutputs(record: StageRecord, { outputs = [], note, ...handled }: Handled): Promise<AuditEntry> {
     const origin = originOf(record);
     const eventId = record.eventId ?? handled.eventId ?? origin;
-    const ours = { [HEADER.version]: HEADERS_VERSION, [HEADER.eventId]: eventId, [HEADER.origin]: origin };
+    const ours = {
+      [HEADER.version]: HEADERS_VERSION,
+      [HEADER.eventId]: eventId,
+      [HEADER.origin]: origin,
+      [HEADER.arrived]: `${arrivalTimeOf(record)}`,
+    };
     let firstKey: OutgoingRecord['key'];
     let written = 0;
     for (const { topic, partition, value, isTombstone, key = record.key, headers } of outputs) {

@@ -114,7 +114,9 @@ export class PartitionRun {
       partition,
       firstOffset: offset,
       softDeadline: this.#deadlines.soft,
+      deadline: this.#deadlines.hard,
       signal: this.#deadlines.stageSignal,
+      hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.lastSuccessElsewhere()) > 0,
       settle: async (outcomes) => {
         const outlet = this.#newOutlet();
         if (!outlet) throw new OutageError('NO_DESTINATIONS', 'This stage cannot produce');
@@ -176,6 +178,7 @@ export class PartitionRun {
         const { bucket } = this.#options;
         await batch.handle(
           record.headers[HEADER.body] ? await withBody(record, bucket, this.#deadlines.stageSignal) : record,
+          () => [],
         );
         return true;
       } catch {

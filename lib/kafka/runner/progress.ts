@@ -23,6 +23,8 @@ export interface Lease {
   readonly progress: Progress;
   /** The last invocation never gave the lease back. */
   readonly followsDeath: boolean;
+  /** The stage has handled records of this partition before. */
+  readonly hasSucceeded: boolean;
   save(): Promise<void>;
   /** Saves, and lets the repeat begin at once. */
   release(): Promise<void>;
@@ -103,6 +105,7 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
       return {
         progress,
         followsDeath: old.holder !== undefined && old.holder !== holder && old.leasedAt === offset,
+        hasSucceeded: old.succeededAt !== undefined,
         save: () => write({ holder, leaseUntil: deadline, leasedAt: offset, progress: encode(progress, offset) }),
         release: () => write({ releasedBy: holder, progress: encode(progress, offset) }),
         clear: (didHandle) => write({ releasedBy: holder, ...(didHandle && { succeededAt: Date.now() }) }),

@@ -2,7 +2,7 @@ import { ignorePermanent, PermanentError } from '../../errors.ts';
 import type { AuditEntry } from '../audit.ts';
 import { HEADER } from '../headers.ts';
 import type { Handled, OpenBatch, Outcome, StageRecord } from '../stage.ts';
-import { checkVersion, weightOf, withBody } from './intake.ts';
+import { checkVersion, hasKnownVersion, weightOf, withBody } from './intake.ts';
 import { Lanes } from './lanes.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
 import type { Outlet } from './outlet.ts';
@@ -123,7 +123,7 @@ export class Round {
         record = (await (outlet ? fetching : fetching.catch(ignorePermanent))) ?? record;
       }
       if (outlet) checkVersion(record);
-      const handled = await batch.handle(record);
+      const handled = await batch.handle(record, () => this.#following(index));
       this.#hold(index, sizeOf(handled));
       this.#waiting[index] = { record, handled };
       this.#successes.push(record.offset);
@@ -136,6 +136,16 @@ export class Round {
     if (this.#waiting[index]) this.#lanes.done(index);
     this.#active--;
     this.#advance();
+  }
+
+  #following(index: number): StageRecord[] {
+    const following: StageRecord[] = [];
+    for (const next of this.#lanes.after(index)) {
+      const record = this.#records[next] as StageRecord;
+      if (record.headers[HEADER.body] || !hasKnownVersion(record) || this.#context.suspects.has(record.offset)) break;
+      following.push(record);
+    }
+    return following;
   }
 
   async #write(index: number) {

@@ -20,6 +20,7 @@ const startDeadlines = (deadline: number): Deadlines & { cancel(): void } => {
   ];
   return {
     soft: Date.now() + before(0.4, 30_000),
+    hard: deadline,
     stageSignal: stage.signal,
     producerSignal: producer.signal,
     cancel: () => timers.forEach(clearTimeout),

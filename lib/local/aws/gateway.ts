@@ -82,7 +82,8 @@ export const startGateway = async (motoEndpoint: string, onDenial: (denial: Deni
     };
     const denied = needs.flatMap(withKey).find((need) => !allows(role.statements, need));
     if (denied) return deny(denied);
-    if (role.caller !== 'runner' && outages.has(service)) return refusal(service, 503, 'ServiceUnavailable', 'Down');
+    if (role.caller !== 'runner' && (outages.has(service) || outages.has(first.resource)))
+      return refusal(service, 503, 'ServiceUnavailable', 'Down');
     if (service === 'kafka') return answerForMsk(first, account);
 
     const answer = await forward(motoEndpoint, request);
@@ -104,7 +105,7 @@ export const startGateway = async (motoEndpoint: string, onDenial: (denial: Deni
     account,
     /** What was published to SNS. */
     alerts,
-    /** Services, such as `dynamodb` or `s3`, that answer functions with 503 while they are in this set. */
+    /** Services, such as `dynamodb` or `s3`, and resources by ARN, that answer functions with 503 while they are in this set. */
     outages,
     /** An access key that can do what `statements` allow. */
     assumeRole: (caller: string, statements: readonly Statement[]) => {

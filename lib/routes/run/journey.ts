@@ -1,6 +1,7 @@
 import type { Producer } from '../../kafka/producer.ts';
-import type { Output, StageRecord } from '../../kafka/stage.ts';
+import type { Batch, Output, StageRecord } from '../../kafka/stage.ts';
 import type { Topics } from '../../settings.ts';
+import type { ChartStorage } from '../../store/bundle-store.ts';
 import type { RouteContext } from '../definition.ts';
 import type { Item } from './item.ts';
 import type { WriterSetting } from './writer.ts';
@@ -19,9 +20,11 @@ export interface Journey {
 export type RunStep = (item: Item, journey: Journey) => readonly Item[] | Promise<readonly Item[]>;
 
 /** Called once for each batch. */
-export type OpenStep = (signal: AbortSignal) => RunStep;
+export type OpenStep = (batch: Batch) => RunStep;
 
 export interface StepSetting extends WriterSetting {
+  /** Opened only by a route that stores. */
+  readonly charts: () => ChartStorage;
   readonly producer: Pick<Producer, 'send'>;
   readonly pipelineTopics: Pick<Topics, 'hl7v2' | 'matching'>;
 }

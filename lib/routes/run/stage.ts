@@ -22,6 +22,7 @@ import { partitionCounter, requirePartitions } from './writer.ts';
 
 export interface RouteStageOptions extends FhirServerSettings, Partial<Pick<Settings, 'timezone' | 'processingIds'>> {
   readonly config: ConversionConfig;
+  readonly charts: StepSetting['charts'];
   readonly settings: RunSettings;
   readonly topics: StepSetting['pipelineTopics'];
   readonly producer: Pick<Producer, 'send' | 'countPartitions'>;
@@ -95,9 +96,10 @@ export const createRouteStage = (route: RouteDefinition, options: RouteStageOpti
   });
 
   return {
-    async open({ signal }) {
+    async open(batch) {
+      const { signal } = batch;
       const { codec, opens } = await prepare(undefined);
-      const steps = opens.map((open) => open(signal));
+      const steps = opens.map((open) => open(batch));
       const handle = async (record: StageRecord): Promise<Handled> => {
         const journey: Journey = { record, context: contextOf(record, { signal, secret }), outputs: [], note: {} };
         await travel(await itemsOf(codec, journey), steps, journey);

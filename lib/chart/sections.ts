@@ -1,0 +1,132 @@
+// The sections of a chart that are in memory, and how orders and reports come together that have two numbers.
+import { isCounter } from '../convert/datatypes/identifier.ts';
+import { isOrder, numberOf, sectionOfNumber } from './numbers.ts';
+import { haveSameItem } from './orders.ts';
+import { EMPTY, joinSections, referenceOfHeld, type Section } from './section.ts';
+import { referenceOf, type Said, type Statement } from './statement.ts';
+
+/** Gives those of the sections that exist. */
+export type ReadSections = (keys: readonly string[]) => Promise<ReadonlyMap<string, Section>>;
+
+/** A sender that gives all its orders one filler number must not make one endless section of them. */
+const MAX_SHARING_A_FILLER = 200;
+
+/** The sections of an order's two numbers. */
+export const sectionsOfOrder = (order: Said): string[] =>
+  (['PLAC', 'FILL'] as const).flatMap((role) => {
+    const number = isOrder(order) && numberOf(order, role);
+    return number ? sectionOfNumber(number, role) : [];
+  });
+
+export class Sections {
+  readonly #read: ReadSections;
+  readonly #stored = new Map<string, Section>();
+  #changed = new Map<string, Section>();
+
+  constructor(read: ReadSections) {
+    this.#read = read;
+  }
+
+  /** A section that is not loaded reads as empty. */
+  get = (key: string): Section => this.#changed.get(key) ?? this.#stored.get(key) ?? EMPTY;
+
+  set(key: string, section: Section): void {
+    if (section !== this.get(key)) this.#changed.set(key, section);
+  }
+
+  /** For a section whose resources were given versions in place. */
+  touch(key: string): void {
+    this.#changed.set(key, this.get(key));
+  }
+
+  /** Also loads the sections to which their orders have gone. */
+  async load(keys: Iterable<string>): Promise<void> {
+    const missing = [...new Set(keys)].filter((key) => !this.#stored.has(key));
+    if (!missing.length) return;
+    const found = await this.#read(missing);
+    for (const key of missing) this.#stored.set(key, found.get(key) ?? EMPTY);
+    await this.load(found.values().flatMap(({ ordersIn }) => (ordersIn ? [ordersIn] : [])));
+  }
+
+  /** What has changed since the last call. */
+  takeChanged(): Map<string, Section> {
+    const changed = this.#changed;
+    for (const [key, section] of changed) this.#stored.set(key, section);
+    this.#changed = new Map();
+    return changed;
+  }
+
+  /** Leaves the sections as they were if `work` throws. `work` can ask which sections it has changed. */
+  async atomically<Result>(work: (changed: () => string[]) => Promise<Result>): Promise<Result> {
+    const before = new Map(this.#changed);
+    try {
+      return await work(() => [...this.#changed].flatMap(([key, section]) => (before.get(key) === section ? [] : key)));
+    } catch (error) {
+      this.#changed = before;
+      throw error;
+    }
+  }
+
+  /** Where the orders with a section's number are kept. */
+  ordersHome(key: string): string {
+    const { ordersIn } = this.get(key);
+    return ordersIn ? this.ordersHome(ordersIn) : key;
+  }
+
+  /** Brings the orders of these loaded sections into one, so that either number finds them. */
+  gatherOrders(keys: readonly string[]): void {
+    const homes = keys.map((key) => this.ordersHome(key));
+    if (
+      homes
+        .slice(1)
+        .some((key) => key !== homes[0] && this.get(key).statements.filter(isOrder).length > MAX_SHARING_A_FILLER)
+    )
+      return;
+    // Always towards the lesser key, so that no two sections can point at each other.
+    const [home] = homes.toSorted();
+    for (const key of new Set([...keys, ...homes])) {
+      if (!home || key === home) continue;
+      this.#move(key, home, isOrder);
+      if (!this.get(key).ordersIn) this.set(key, { ...this.get(key), ordersIn: home });
+    }
+  }
+
+  /** A report that came with the placer's number alone goes to the filler's, once its order has exactly one. */
+  async refileReports(key: string): Promise<void> {
+    const isUnfiled = (each: Statement) => each.type === 'DiagnosticReport' && !numberOf(each, 'FILL');
+    for (const report of this.get(key).statements.filter(isUnfiled)) {
+      const placer = numberOf(report, 'PLAC');
+      if (!placer || sectionOfNumber(placer, 'PLAC') !== key) continue;
+      const fillers = this.get(this.ordersHome(key))
+        .statements.filter(
+          (each) => isOrder(each) && numberOf(each, 'PLAC')?.value === placer.value && haveSameItem(each, report),
+        )
+        .flatMap((each) => numberOf(each, 'FILL') ?? []);
+      const [filler] = fillers;
+      if (!filler || isCounter(`${filler.value}`) || fillers.some(({ value }) => value !== filler.value)) continue;
+      const home = sectionOfNumber(filler, 'FILL');
+      await this.load([home]);
+      this.#move(key, home, (each) => referenceOf(each) === referenceOf(report));
+      this.set(key, { ...this.get(key), reportsIn: [...new Set([...(this.get(key).reportsIn ?? []), home])] });
+    }
+  }
+
+  /** Moves statements, with what belongs to them and with their resources. */
+  #move(from: string, to: string, isMoved: (statement: Statement) => boolean): void {
+    const source = this.get(from);
+    const moved = new Set(source.statements.filter(isMoved));
+    if (!moved.size) return;
+    for (let size = 0; size < moved.size; ) {
+      size = moved.size;
+      const parents = new Set<unknown>([...moved].map(referenceOf));
+      for (const each of source.statements) if (parents.has(each.parent)) moved.add(each);
+    }
+    const references = new Set([...moved].map(({ type, resourceId }) => `${type}/${resourceId}`));
+    const { true: resources = [], false: kept = [] } = Object.groupBy(
+      source.resources,
+      (held) => `${references.has(referenceOfHeld(held))}`,
+    );
+    this.set(to, joinSections(this.get(to), { statements: [...moved], resources }));
+    this.set(from, { ...source, statements: source.statements.filter((each) => !moved.has(each)), resources: kept });
+  }
+}

@@ -1,0 +1,212 @@
+// Takes one message into the charts, part by part.
+import { type Objection, type Placed, type Revision, sectionsFor } from '../chart/chart.ts';
+import { type Part, type Ties, tieOf } from '../chart/parts.ts';
+import type { Conflict } from '../chart/people.ts';
+import { withReferences } from '../chart/references.ts';
+import { type Receipt, receiptKey, referenceOfHeld } from '../chart/section.ts';
+import { referenceOf } from '../chart/statement.ts';
+import { isDuplicate } from '../chart/withdraw.ts';
+import { isSameJson } from '../fhir/json.ts';
+import { patientKeyOf } from '../fhir/patient-key.ts';
+import { mapPooled } from '../pool.ts';
+import { toEvent, type Written } from './events.ts';
+import type { Job } from './job.ts';
+import type { LockedGroup } from './locked-group.ts';
+import type { Place, Placement } from './place.ts';
+import type { Session } from './session.ts';
+
+export interface WriterServices {
+  readonly place: Place;
+  /** A release without charts has run here, so subscribers hold resources that the charts do not know. */
+  readonly followsRelease: boolean;
+  readonly withholdsMentions: boolean;
+  idOf(name: string): string;
+  /** Runs `work` in a session of its own. */
+  inSession<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
+  noteConflicts(conflicts: ReadonlyMap<string, Conflict | undefined>): Promise<void>;
+  /** The doctors, wards and the like that this batch is storing or has stored, each with its reference. */
+  readonly mentioned: Map<string, Promise<string | undefined>>;
+}
+
+export interface Stored {
+  /** For the audit topic: the versions that were passed on, and what was set aside and why. */
+  readonly note: { resources: string[]; kept?: Record<string, Objection>; identityConflicts?: number };
+  isLate: boolean;
+}
+
+const STANDALONE_AT_ONCE = 16;
+
+export class MessageWriter {
+  readonly #services: WriterServices;
+  readonly #job: Job;
+  readonly #placement: Placement;
+  /** What references are to say that lead out of the part at hand, where that is not what the bundle says. */
+  readonly #targets = new Map<string, string>();
+  readonly #stored: Stored = { note: { resources: [] }, isLate: false };
+
+  constructor(services: WriterServices, job: Job, placement: Placement) {
+    this.#services = services;
+    this.#job = job;
+    this.#placement = placement;
+  }
+
+  /** `upcoming` are sections that the session's next messages will need, to be read with this one's. */
+  async write(session: Session, upcoming: readonly string[]): Promise<Stored> {
+    await this.#writeStandalone(session);
+    const { ofPatients, notices, message } = this.#job;
+    const alone: Part = { filed: [], ties: { required: [receiptKey(message.id, 0)], optional: [] } };
+    const count = Math.max(ofPatients.length, notices.length ? 1 : 0);
+    // A mended configuration can give a message fewer parts, and what the others said is then taken back.
+    for (let index = 0, earlier = 0; index < Math.max(count, earlier); index++) {
+      const receipt = await this.#writePart(session, ofPatients[index] ?? alone, { index, count, upcoming });
+      earlier = Math.max(earlier, receipt?.parts ?? 0);
+    }
+    return this.#stored;
+  }
+
+  async #writeStandalone(session: Session): Promise<void> {
+    const { mentioned, inSession } = this.#services;
+    const isMention = ({ filed }: Part) => filed.every(({ said }) => said.intent === 'mention' && !said.isForeign);
+    const unknown = this.#job.standalone.filter((part) => {
+      const known = part.filed[0]?.said.intent === 'mention' && this.#placement.referenceOf(part);
+      if (known) this.#retarget(part.ties.required[0] as string, known);
+      return !known;
+    });
+    // An appointment whose message names no patient may be in the very group that the session holds.
+    if (!unknown.every(isMention)) await session.leave();
+    const writing = new Map<string, Promise<unknown>>();
+    await mapPooled(unknown, Math.min(unknown.length, STANDALONE_AT_ONCE), async (part) => {
+      const [tie = ''] = part.ties.required;
+      const write = async () => {
+        await Promise.all(part.filed.flatMap(({ node }) => [...node.targets].map((each) => writing.get(tieOf(each)))));
+        await inSession((own) => this.#writePart(own, part));
+        return this.#targets.get(tie);
+      };
+      const written = (isMention(part) && mentioned.get(tie)) || write();
+      if (isMention(part)) mentioned.set(tie, written);
+      writing.set(tie, written);
+      const target = await written.catch((error) => {
+        mentioned.delete(tie);
+        throw error;
+      });
+      if (target) this.#retarget(tie, target);
+    });
+  }
+
+  #retarget(reference: string, target: string): void {
+    if (reference !== target) this.#targets.set(reference, target);
+  }
+
+  #placed({ section, said }: Placed): Placed {
+    if (!this.#targets.size) return { section, said };
+    const resource = withReferences(said.resource, (each) => {
+      const reference = this.#targets.get(each.reference);
+      return reference ? { ...each, reference } : each;
+    });
+    return { section, said: { ...said, resource } };
+  }
+
+  /** Gives the receipt that the part had before. A doctor or a ward has none. */
+  async #writePart(session: Session, part: Part, of?: { index: number; count: number; upcoming: readonly string[] }) {
+    const { idOf, place, followsRelease } = this.#services;
+    const { message, notices, reprocess } = this.#job;
+    const ties = { required: part.ties.required.map(idOf), optional: part.ties.optional.map(idOf) };
+    let { group, untied } = await session.enter(ties);
+    const enter = async (more?: Ties) => {
+      ties.required.push(...(more?.required ?? []));
+      ties.optional.push(...(more?.optional ?? []));
+      if (more) ({ group, untied } = await session.enter(ties));
+      return group.chart;
+    };
+    const key = of && receiptKey(message.id, of.index);
+    const load = () =>
+      group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(of?.upcoming ?? [])]);
+    await load();
+    const receipt = key ? group.chart.sections.get(key).receipt : undefined;
+    if (receipt && receipt.group !== group.id) await enter({ required: [receipt.group], optional: [] });
+
+    try {
+      // A visit that is in another group's charts stays there, and is only referred to.
+      const isOwn = ({ node }: Part['filed'][number]) => node.type === 'Patient' || !untied.has(idOf(tieOf(node)));
+      for (const each of part.filed.filter((filed) => !isOwn(filed)))
+        this.#retarget(
+          each.node.reference,
+          this.#placement.referenceOf({ ...part, filed: [each] }) ?? each.node.reference,
+        );
+      const own = { ...part, filed: part.filed.filter(isOwn) };
+      await this.#placement.adopt(own, (more) =>
+        enter(more && { required: more.required.map(idOf), optional: more.optional.map(idOf) }),
+      );
+      await load();
+      const placed = own.filed.map((each) => this.#placed(each));
+      if (key && of.index === of.count - 1) {
+        const sections = new Set(placed.map(({ section }) => section));
+        for (const { said } of notices) {
+          const links = Object.fromEntries(
+            Object.entries(said.links ?? {}).filter(([, section]) => sections.has(section)),
+          );
+          placed.push(this.#placed({ section: key, said: { ...said, links, visit: undefined, account: undefined } }));
+        }
+      }
+      const arrival = receipt?.arrival ?? message.arrival;
+      // Two parts can meet in one section, and neither must take the other's statements for its own earlier ones.
+      const id = of?.index ? `${message.id}+${of.index}` : message.id;
+      const isFirst = reprocess !== undefined && !receipt;
+      const wasSent = isFirst && followsRelease && !place.isRemote;
+      const revision = await group.chart.apply(
+        placed,
+        { ...message, id, arrival },
+        { earlier: receipt?.sections, wasSent },
+      );
+      const isQuiet = isFirst && reprocess === 'quiet';
+      await this.#tell(group, revision, isQuiet, this.#job.isSilent === true);
+      await this.#note(revision, receipt);
+      if (key) {
+        const sections = [...new Set(placed.map(({ section }) => section))];
+        const next: Receipt = { arrival, group: group.id, sections, parts: of.count };
+        const { sections: loaded } = group.chart;
+        if (!isSameJson(next, receipt)) loaded.set(key, { ...loaded.get(key), receipt: next });
+      }
+      if (place.isRemote) await group.commit();
+      if (group.chart.needsSweep)
+        await group.sweep((changes) =>
+          this.#tell(group, { changes, named: [] }, isQuiet || this.#job.isSilent === true, false),
+        );
+      return receipt;
+    } catch (error) {
+      // What a server has refused must not stay in the chart.
+      if (place.isRemote) group.forget();
+      throw error;
+    }
+  }
+
+  /** A quiet message tells of nothing that subscribers have from before the charts, unless it is a duplicate. */
+  async #tell(group: LockedGroup, revision: Pick<Revision, 'changes' | 'named'>, isQuiet: boolean, isSilent: boolean) {
+    const { key, cause } = this.#job;
+    const written = await this.#placement.write(revision, group.chart);
+    const withDuplicates = new Set(
+      written.filter(({ held }) => isQuiet && isDuplicate(held.resource)).map(({ section }) => section),
+    );
+    const isNews = ({ held, section, isMention }: Written) =>
+      held.told !== undefined ||
+      !((isQuiet && !withDuplicates.has(section)) || (isMention && this.#services.withholdsMentions));
+    for (const { held } of written)
+      held.key ??= Buffer.from(key ?? patientKeyOf(held.resource, held.resource)).toString('base64');
+    const told = isSilent ? [] : written.filter(isNews);
+    for (const { held } of told) held.told = held.version;
+    group.tell(told.map((each) => toEvent(each, cause, group.addressOf)));
+    for (const { held } of told) this.#stored.note.resources.push(`${referenceOfHeld(held)}/_history/${held.version}`);
+  }
+
+  async #note({ named, conflicts }: Revision, receipt: Receipt | undefined): Promise<void> {
+    const { note } = this.#stored;
+    for (const { said, held, objection } of named) {
+      this.#retarget(referenceOf(said), referenceOfHeld(held));
+      if (objection) note.kept = Object.assign(note.kept ?? {}, { [referenceOfHeld(held)]: objection });
+      this.#stored.isLate ||= objection !== undefined && !receipt;
+    }
+    const arisen = [...conflicts.values()].filter(Boolean).length;
+    if (arisen) note.identityConflicts = (note.identityConflicts ?? 0) + arisen;
+    if (conflicts.size) await this.#services.noteConflicts(conflicts);
+  }
+}
