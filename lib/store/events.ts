@@ -1,6 +1,6 @@
 // What subscribers are told of a change, as it waits in a journal and as it goes to the matching topic.
 import type { Change } from '../chart/render.ts';
-import { isReceiptKey } from '../chart/section.ts';
+import { type Held, isReceiptKey } from '../chart/section.ts';
 import { encodeEvent, type Operation } from '../fhir/event.ts';
 import { isSameJson, type JsonObject } from '../fhir/json.ts';
 import { addressOf, type Resource } from '../fhir/resource.ts';
@@ -36,6 +36,11 @@ export interface ChartEvent {
   readonly chart: string | undefined;
   readonly previous?: JsonObject | undefined;
 }
+
+export const withVersion = ({ resource, version: versionId, lastUpdated }: Held): Resource => {
+  const { resourceType, id, meta, ...content } = resource;
+  return { resourceType, id, meta: { ...meta, versionId, lastUpdated }, ...content };
+};
 
 /** A header byte costs up to five in a function's event, so only short values are repeated. */
 const MAX_PREVIOUS_LENGTH = 600;

@@ -13,6 +13,7 @@ import type { ItemKey } from './chart-table.ts';
 import type { ChartEvent } from './events.ts';
 import type { Groups, Head, Lock } from './groups.ts';
 import { hashed, type Items, newTag, type Tagged } from './items.ts';
+import { type Journal, packJournal, type StoredSection, unpackJournal } from './journal.ts';
 
 export interface GroupServices {
   readonly items: Items;
@@ -21,14 +22,6 @@ export interface GroupServices {
   idOf(name: string): string;
   /** Resolves when Kafka has the events. */
   publish(events: readonly ChartEvent[]): Promise<void>;
-}
-
-/** A section as it is stored. Its item's key is a hash, so it has its own key inside. */
-export type StoredSection = Section & { readonly key: string };
-
-interface Journal {
-  readonly writes: readonly { readonly section: StoredSection; readonly before: string | undefined }[];
-  readonly events: readonly ChartEvent[];
 }
 
 const SECTION = 'section#';
@@ -71,7 +64,7 @@ export class LockedGroup {
     const { items, groups } = this.#services;
     const { isUnfinished, absorbing } = this.#lock.head;
     const [journal] = isUnfinished ? await items.get<Journal>([this.#journalKey]) : [];
-    if (journal && journal.tag !== this.#journal) await this.#carryOut(journal, true);
+    if (journal && journal.tag !== this.#journal) await this.#carryOut(journal.tag, unpackJournal(journal.value), true);
     if (!absorbing) return;
     await groups.read([absorbing]);
     if (groups.headOf(absorbing)?.movedTo === this.id) await this.#takeSectionsOf(absorbing);
@@ -100,9 +93,9 @@ export class LockedGroup {
       section: { ...section, key },
       before: this.#tags.get(key),
     }));
-    const journal = { ...this.#journalKey, tag: newTag(), value: { writes, events } };
+    const journal = { ...this.#journalKey, tag: newTag(), value: packJournal({ writes, events }) };
     if (!(await this.#services.items.put(journal, this.#journal))) throw conflict();
-    await this.#carryOut(journal, false);
+    await this.#carryOut(journal.tag, { writes, events }, false);
     const patient = changed.get(PATIENT_SECTION);
     if (patient) this.#patients = ownershipOf(patient).patients.histories.size;
   }
@@ -169,7 +162,7 @@ export class LockedGroup {
     return new Map([...listed, ...found.map(({ value }) => value)].map((section) => [section.key, section]));
   };
 
-  async #carryOut({ tag, value: { writes, events } }: Tagged<Journal>, isRepeat: boolean): Promise<void> {
+  async #carryOut(tag: string, { writes, events }: Journal, isRepeat: boolean): Promise<void> {
     await mapPooled(writes, Math.min(writes.length, WRITES_AT_ONCE), async ({ section, before }) => {
       const isWritten = await this.#services.items.put({ ...this.#keyOf(section.key), tag, value: section }, before);
       // Only a receipt can have moved on by the time of a repeat, since no lock covers it.

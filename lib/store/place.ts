@@ -5,7 +5,7 @@ import type { Filed } from '../chart/read.ts';
 import type { Held } from '../chart/section.ts';
 import { referenceOf } from '../chart/statement.ts';
 import type { Resource } from '../fhir/resource.ts';
-import type { Written } from './events.ts';
+import { type Written, withVersion } from './events.ts';
 import type { Groups } from './groups.ts';
 import type { Job } from './job.ts';
 
@@ -26,11 +26,6 @@ export interface Place {
   /** The newest state. Unset where there is none. */
   read(held: Held): Promise<Resource | undefined>;
 }
-
-const withVersion = ({ resource, version: versionId, lastUpdated }: Held): Resource => {
-  const { resourceType, id, meta, ...content } = resource;
-  return { resourceType, id, meta: { ...meta, versionId, lastUpdated }, ...content };
-};
 
 export const openTablePlace = (groups: Groups, idOf: (name: string) => string): Place => ({
   isRemote: false,
