@@ -5,7 +5,8 @@ import { formatReference } from '../fhir/resource.ts';
 import { arrivalTimeOf, originOf } from '../kafka/event.ts';
 import type { StageRecord } from '../kafka/stage.ts';
 import { toEvent } from './events.ts';
-import type { GroupServices, LockedGroup, StoredSection } from './locked-group.ts';
+import type { StoredSection } from './journal.ts';
+import type { GroupServices, LockedGroup } from './locked-group.ts';
 import type { Place } from './place.ts';
 import type { Session } from './session.ts';
 
