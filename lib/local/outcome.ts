@@ -17,28 +17,34 @@ export interface Outcome {
   readonly resources: number;
   readonly subscriptions: ReadonlyMap<string, Tally>;
   readonly routes: ReadonlyMap<string, Readonly<Record<'handled' | 'failed' | 'outputs', number>>>;
+  /** Where the messages came from that were set aside, wholly or in part, for newer ones. */
+  readonly late: readonly string[];
   /** Of every stage, in the order in which their messages were sent. */
   readonly errors: readonly (Pick<ArchivedError, 'stage' | 'code' | 'message'> & { readonly where: string })[];
 }
 
 const BUILT_IN = ['transform', 'store', 'match', 'deliver'];
 
-const readErrors = async ({ archive, scan, topicExists }: Operator): Promise<Outcome['errors']> => {
-  const errors = [];
-  for (const summary of await archive.list()) {
-    const { value, ...error } = (await archive.read(summary)) as ArchivedError;
-    errors.push(error);
-  }
-  const sources = new Map<string, string | undefined>(errors.map(({ origin }) => [origin, undefined]));
-  for (const topic of new Set(errors.flatMap(({ origin }) => parsePosition(origin)?.topic ?? [])))
+const { compare } = new Intl.Collator('en', { numeric: true });
+
+/** Gives a function that names the file and the message behind any of these origins. */
+const readSources = async ({ scan, topicExists }: Operator, origins: readonly string[]) => {
+  const sources = new Map<string, string | undefined>(origins.map((origin) => [origin, undefined]));
+  for (const topic of new Set(origins.flatMap((origin) => parsePosition(origin)?.topic ?? [])))
     if (await topicExists(topic))
       await scan(topic, (record) => {
         if (sources.has(originOf(record))) sources.set(originOf(record), record.headers[SOURCE_HEADER]?.toString());
       });
-  const { compare } = new Intl.Collator('en', { numeric: true });
-  return errors
-    .map(({ stage, code, message, origin }) => ({ stage, code, message, where: sources.get(origin) ?? origin }))
-    .sort((one, other) => compare(one.where, other.where));
+  return (origin: string) => sources.get(origin) ?? origin;
+};
+
+const readErrors = async ({ archive }: Operator) => {
+  const errors = [];
+  for (const summary of await archive.list()) {
+    const { stage, code, message, origin } = (await archive.read(summary)) as ArchivedError;
+    errors.push({ stage, code, message, origin });
+  }
+  return errors;
 };
 
 /** What became of everything that the pipeline was sent, by its audit topic and its archive. */
@@ -47,6 +53,7 @@ export const takeStock = async (operator: Operator): Promise<Outcome> => {
   const messages = { converted: 0, ignored: 0, failed: 0, unfinished: await operator.countRecords(topics.hl7v2) };
   const subscriptions = new Map<string, Tally>();
   const routes = new Map<string, { handled: number; failed: number; outputs: number }>();
+  const late = new Set<string>();
   let resources = 0;
 
   const countFirstStep = (stage: string, { result, outputs = 0 }: AuditEntry) => {
@@ -68,7 +75,8 @@ export const takeStock = async (operator: Operator): Promise<Outcome> => {
     for (const entry of entries) {
       const id = `${stage} ${formatPosition({ topic, partition, offset: entry.offset })}`;
       if (isFirst(id)) countFirstStep(stage, entry);
-      const { subscription, outcome } = entry.note ?? {};
+      const { subscription, outcome, kept } = entry.note ?? {};
+      if (stage === 'store' && kept) late.add(entry.origin);
       if (stage !== 'deliver' || typeof subscription !== 'string') continue;
       const tally = subscriptions.get(subscription) ?? { matched: 0, delivered: 0 };
       subscriptions.set(subscription, tally);
@@ -76,5 +84,10 @@ export const takeStock = async (operator: Operator): Promise<Outcome> => {
       if (outcome === 'delivered' && isFirst(`${id} delivered`)) tally.delivered++;
     }
   });
-  return { messages, resources, subscriptions, routes, errors: await readErrors(operator) };
+  const archived = await readErrors(operator);
+  const sourceOf = await readSources(operator, [...late, ...archived.map(({ origin }) => origin)]);
+  const errors = archived
+    .map(({ origin, ...error }) => ({ ...error, where: sourceOf(origin) }))
+    .sort((one, other) => compare(one.where, other.where));
+  return { messages, resources, subscriptions, routes, late: [...late].map(sourceOf).sort(compare), errors };
 };

@@ -37,10 +37,14 @@ beforeEach(async () => {
 });
 afterEach(() => scratch.remove());
 
-test('run with no arguments delivers the example, names its broken message and exits 0', async () => {
+test('run with no arguments shows a merge and a late message, names the broken one and exits 0', async () => {
   const { status, stdout, stderr } = await wardwire('run').done;
-  expect(stdout).toMatch(/^8 messages: 7 converted, 1 failed\./);
-  expect(stdout).toMatch(/critical-troponin +1 +1\nhigh-glucose +1 +1\ninpatients +3 +3\ndischarges +1 +1\n/);
+  expect(stdout).toMatch(/^9 messages: 8 converted, 1 failed\./);
+  // The troponin is sent again where it is stored before the merge.
+  expect(stdout).toMatch(/critical-troponin +([12]) +\1\nhigh-glucose +1 +1\n/);
+  expect(stdout).toMatch(/4471902 +OKAFOR, ADAEZE +Troponin .* 412 ng\/L; visit V880213 finished\n/);
+  expect(stdout).toMatch(/9900417 +OKAFOR, ADAEZE +merged into 4471902\n/);
+  expect(stdout).toMatch(/overwrote nothing newer:\n.*feed\.hl7, message 9\n\n/);
   expect(stdout).toMatch(/feed\.hl7, message 6: .*PID-3/);
   expect(stderr).toMatch(/PUT \/cardiology\/Observation\//);
   expect(status).toBe(0);

@@ -18,13 +18,13 @@ ${LOCAL_HELP}`;
 export const run = async (args: string[]): Promise<ExitCode> => {
   const { values, positionals } = parseOptions(args.length ? args : ['--example'], LOCAL_OPTIONS);
   const files = positionals.length || values.example || values.produce ? positionals : ['-'];
-  return withSession(values, files, async ({ pipeline, operator, subscriptionIds, send }) => {
+  return withSession(values, files, async ({ pipeline, operator, subscriptionIds, held, send }) => {
     if (files.includes('-') && process.stdin.isTTY) remark('Reading messages from stdin. End them with Ctrl-D');
     const { sent, refused } = await send();
     if (files.length || values.example) remark(`Sent ${formatCount(sent, 'message')}`);
     const left = await settle(operator);
     const outcome = await takeStock(operator);
-    console.log(formatSummary({ refused, left, subscriptionIds, ...outcome }));
+    console.log(formatSummary({ refused, left, subscriptionIds, held, ...outcome }));
     const isAccountedFor = !left && outcome.messages.unfinished === 0;
     const faults = refused.length + outcome.errors.length + pipeline.denials.length;
     return isAccountedFor && faults <= (values.example ? EXAMPLE_ERRORS : 0) ? 0 : 1;

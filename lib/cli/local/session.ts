@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import type { FhirResource } from 'fhir/r4.d.ts';
 import { loadConfig } from '../../config/load.ts';
 import { createConverter } from '../../convert/converter.ts';
 import { PermanentError, UsageError } from '../../errors.ts';
@@ -21,6 +22,8 @@ export interface Session {
   readonly pipeline: LocalPipeline;
   readonly operator: Operator;
   readonly subscriptionIds: readonly string[];
+  /** What the example's subscriber has been sent, by reference. Empty without the example. */
+  readonly held: ReadonlyMap<string, FhirResource>;
   /** Sends the files. What cannot be cut into whole messages is refused. */
   send(): Promise<{ readonly sent: number; readonly refused: readonly Refusal[] }>;
 }
@@ -68,6 +71,7 @@ export const withSession = async <Result>(
     pipeline,
     operator,
     subscriptionIds: subscriptions.map(({ id }) => id),
+    held: example?.held ?? new Map(),
     async send() {
       for (const source of produced) await produceFile(operator, source);
       const refused: Refusal[] = [];

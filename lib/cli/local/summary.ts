@@ -1,8 +1,11 @@
 import type { Outcome } from '../../local/outcome.ts';
 import { formatCount, formatTable, printable } from '../operating/terminal.ts';
-import type { Refusal } from './session.ts';
+import { formatHoldings } from './holdings.ts';
+import type { Refusal, Session } from './session.ts';
 
-interface Run extends Outcome {
+const MAX_LATE_LISTED = 10;
+
+interface Run extends Outcome, Pick<Session, 'held'> {
   readonly refused: readonly Refusal[];
   readonly subscriptionIds: readonly string[];
   /** What was still waiting when the run gave up. */
@@ -35,11 +38,19 @@ const formatRoutes = ({ routes }: Run): string => {
 const formatList = (heading: string, lines: readonly string[]): string =>
   lines.length ? [heading, ...lines.map((line) => `  ${printable(line)}`)].join('\n') : '';
 
+const formatLate = ({ late }: Run): string => {
+  const more = late.length - MAX_LATE_LISTED;
+  const lines = [...late.slice(0, MAX_LATE_LISTED), ...(more > 0 ? [`and ${more.toLocaleString('en-US')} more`] : [])];
+  return formatList('Came late, and overwrote nothing newer:', lines);
+};
+
 export const formatSummary = (run: Run): string =>
   [
     formatTotals(run),
     formatSubscriptions(run),
     formatRoutes(run),
+    formatHoldings(run.held),
+    formatLate(run),
     formatList(
       'Not sent:',
       run.refused.map(({ where, reason }) => `${where}: ${reason}`),
