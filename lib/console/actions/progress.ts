@@ -9,6 +9,9 @@ export interface Progress {
 
 const outputsOf = (steps: readonly Step[]) => steps.reduce((sum, { outputs = 0 }) => sum + outputs, 0);
 
+/** `store` produces its events itself, so they are in its note and not among its outputs. */
+const eventsOf = (steps: readonly Step[]) => steps.flatMap(({ note }) => note?.resources ?? []).length;
+
 /** A repeated batch or a parked delivery gives a record several steps, of which the last one stands. */
 export const latestOf = (steps: readonly Step[]): Step[] => [
   ...new Map(steps.map((step) => [`${step.topic}:${step.partition}:${step.offset}`, step])).values(),
@@ -29,7 +32,7 @@ export const progressOf = (steps: readonly Step[], replayed: ReadonlySet<string>
   const isMoving =
     !(store.length || match.length) ||
     outputsOf(transform) > store.length ||
-    outputsOf(store) > match.length ||
+    eventsOf(store) > match.length ||
     outputsOf(match) > deliver.length;
   if (isMoving) return { state: 'moving', text: 'on its way' };
   return delivered

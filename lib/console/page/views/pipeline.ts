@@ -74,9 +74,11 @@ const summary = ({ stages, openErrors, subscriptions, at }: Status): Child => {
 
 const feedTable = ({ feeds }: Status): Child => {
   if (!feeds.length) return empty('No message has been converted yet', 'Send some with `wardwire send FILE`.');
-  const rows = feeds.slice(0, MAX_FEEDS).map(({ feed, lastMessageAt: at }) => [feed, age(at), time(at)]);
+  const rows = feeds
+    .slice(0, MAX_FEEDS)
+    .map(({ feed, lastMessageAt: at, late }) => [feed, age(at), time(at), number(late)]);
   return [
-    table(['Feed', 'Last message', 'At'], rows),
+    table(['Feed', 'Last message', 'At', 'Set aside as late'], rows),
     leftOut(feeds.length - rows.length, 'feed', '`wardwire status` lists them all.'),
   ];
 };
