@@ -44,7 +44,7 @@ export const createStoreStage = ({ feedLog, ...options }: StoreStageOptions): St
           done.delete(record.offset);
           if (stored instanceof PermanentError) throw stored;
           if (stored?.isLate) countLate(record);
-          return { note: stored?.note };
+          return { note: isChartEvent(record) ? { ...stored?.note, outcome: 'resent' } : stored?.note };
         },
         // Only `status` reads it, so it never holds up the messages.
         close: () =>

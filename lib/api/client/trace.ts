@@ -68,7 +68,9 @@ export const followMessages = async (
 /** Each event with its message, its bundle and every step that it took. */
 export const traceMessages = async (client: ApiClient, sightings: readonly Sighting[]): Promise<Trace[]> => {
   const byOrigin = await followMessages(client, sightings);
-  const bundleOf = (origin: string) => byOrigin.get(origin)?.findLast(({ stage }) => stage === 'store');
+  // A replayed notification passes through `store` too, with no bundle.
+  const bundleOf = (origin: string) =>
+    byOrigin.get(origin)?.findLast(({ stage, note }) => stage === 'store' && note?.outcome !== 'resent');
   const positions = sightings.flatMap(({ origin }) => [parsePosition(origin) ?? [], bundleOf(origin) ?? []].flat());
   const records = await readRecords(client, positions);
   return sightings.map(({ origin, time }) => {
