@@ -3,11 +3,11 @@ import { globSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const RULES = [
-  { from: /^lib\/hl7v2\//, never: /^lib\/(convert|fhir|search)\//, because: 'the parser knows no FHIR' },
+  { from: /^lib\/hl7v2\//, never: /^lib\/(convert|fhir|search|chart)\//, because: 'the parser knows no FHIR' },
   {
-    from: /^lib\/(hl7v2|convert|fhir|search)\//,
-    never: /^(lib\/(kafka|aws|stages|delivery|infra|local|cli)\/|kafkajs|@aws-|aws-cdk|@middy)/,
-    because: 'HL7 and FHIR logic needs no Kafka or AWS code',
+    from: /^lib\/(hl7v2|convert|fhir|search|chart)\//,
+    never: /^(lib\/(kafka|aws|store|stages|delivery|infra|local|cli)\/|kafkajs|@aws-|aws-cdk|@middy)/,
+    because: 'HL7, FHIR and chart logic needs no Kafka, AWS or storage code',
   },
   {
     from: /^(functions\/|lib\/index\.ts)/,

@@ -84,7 +84,7 @@ export interface Target {
 }
 
 /** Rewrites, in place, each reference to one of the `targets`, which are keyed by `fullUrl`. */
-export const resolveReferences = (resource: Resource, targets: ReadonlyMap<unknown, Target>): void =>
+const resolveReferences = (resource: Resource, targets: ReadonlyMap<unknown, Target>): void =>
   visitObjects(resource, (object) => {
     const target = typeof object.reference === 'string' && targets.get(object.reference);
     if (!target) return;

@@ -40,26 +40,14 @@ export const scanAll = async (
   return left.filter(isOpen);
 };
 
-/** The records at these offsets of one partition, in order, less those that have expired. */
-export async function* readOffsets(
+/** Unset where the record has expired. */
+export const readAt = async (
   reader: TopicReader,
-  { topic, partition }: Omit<Position, 'offset'>,
-  offsets: readonly number[],
-): AsyncGenerator<StageRecord> {
-  const sorted = offsets.toSorted((a, b) => a - b);
-  const wanted = new Set(offsets);
-  const to = (sorted.at(-1) ?? 0) + 1;
-  let next = 0;
-  for (const from of sorted) {
-    if (from < next) continue;
-    const page = await reader.page({ topic, partition, from, to });
-    yield* page.records.filter(({ offset }) => wanted.has(offset));
-    next = page.next;
-  }
-}
-
-export const readAt = async (reader: TopicReader, position: Position): Promise<StageRecord | undefined> =>
-  (await readOffsets(reader, position, [position.offset]).next()).value;
+  { topic, partition, offset }: Position,
+): Promise<StageRecord | undefined> =>
+  (await reader.page({ topic, partition, from: offset, to: offset + 1 })).records.find(
+    (each) => each.offset === offset,
+  );
 
 export const topicExists = (reader: TopicReader, topic: string): Promise<boolean> =>
   reader.spans(topic).then(
