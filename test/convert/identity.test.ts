@@ -26,6 +26,23 @@ describe('patients', () => {
     expect(outs[2].one('Patient').identifier).toHaveLength(1);
   });
 
+  test.each(['MC', 'MA', 'SN'])(
+    'a card of type %s, which a family can share, is the identity only when alone',
+    (type) => {
+      const [card, licence] = [`1^^^AAA^${type}`, '9^^^STATE^DL'];
+      const out = patientOf(`${card}~${licence}`);
+      expect(out.url('Patient')).toBe(patientOf(licence).url('Patient'));
+      expect(extensionValues(out.entry('Patient'), 'formerly')).toEqual([patientOf(card).url('Patient')]);
+    },
+  );
+
+  test('other record numbers are marked, but not a card or a number with no type', () => {
+    const out = patientOf(`${mr(81)}~3^^^LAB^PI~4^^^CMS^MC~5^^^OTHER`);
+    expect(extensionValues(out.entry('Patient'), 'record-number').map(({ value }) => value)).toEqual(['3']);
+    expect(extensionValues(out.entry('Patient'), 'formerly')).toEqual([]);
+    expect(out.bundle.meta.tag).toEqual([{ system: 'https://wardwire.dev/fhir/CodeSystem/bundle-format', code: '2' }]);
+  });
+
   test('an identity never changes between releases', () =>
     expect(patientOf(mr(81)).url('Patient')).toBe('urn:uuid:df587934-7d46-818f-ad66-02c5ac65629c'));
 
@@ -153,6 +170,7 @@ describe('merges', () => {
       'PUT',
       out.url('Patient'),
     ]);
+    expect(extensionValues(out.entry('Account'), 'moved-from').map(({ value }) => value)).toEqual(['K2']);
   });
 
   test('A45 moves each visit to the account', () => {

@@ -10,7 +10,6 @@ const declared = stacks.flatMap(({ stackName, template }) =>
 );
 const docs = readFileSync(new URL('../../docs/deployment.md', import.meta.url), 'utf8');
 const SECRET = 'arn:aws:secretsmanager:us-east-1:111122223333:secret:fhir-AbC123';
-const DATASTORE = 'arn:aws:healthlake:us-east-1:111122223333:datastore/fhir/0123abcd';
 
 const cluster = (live) => live.one('AWS::MSK::Cluster');
 const expiry = (live, prefix) =>
@@ -42,7 +41,7 @@ const REACHES = {
   ProcessingIds: ['P,T', (live) => live.setting('transform', 'PROCESSING_IDS')],
   FhirServerUrl: ['https://fhir.example.org/r4', (live) => live.setting('store', 'FHIR_SERVER_URL')],
   FhirServerSecretArn: [SECRET, (live) => live.setting('store', 'FHIR_SERVER_SECRET_ARN')],
-  HealthLakeDatastoreArn: [DATASTORE, (live) => live.granted('store', 'healthlake:ProcessBundle')],
+  Mentions: ['withhold', (live) => live.setting('store', 'MENTIONS')],
   AllowedEndpoints: ['10.0.0.0/8', (live) => live.setting('deliver', 'ALLOWED_ENDPOINTS')],
   DeliveryRetryHours: [5, (live) => live.setting('deliver', 'DELIVERY_RETRY_HOURS')],
   DeliveryTimeoutSeconds: [6, (live) => live.setting('deliver', 'DELIVERY_TIMEOUT_SECONDS')],
@@ -60,7 +59,6 @@ const REACHES = {
 };
 const NEEDS = {
   FhirServerSecretArn: { FhirServerUrl: 'https://fhir.example.org' },
-  HealthLakeDatastoreArn: { FhirServerUrl: 'https://fhir.example.org', FhirServerSecretArn: SECRET },
 };
 const defaults = await resolve(stacks);
 
@@ -95,7 +93,7 @@ test('retention also reaches the functions, the alarms, and large and parked bod
 });
 
 test("the FHIR server's secret is granted only when it is set", async () => {
-  const live = await resolve(stacks, NEEDS.HealthLakeDatastoreArn);
+  const live = await resolve(stacks, { ...NEEDS.FhirServerSecretArn, FhirServerSecretArn: SECRET });
   expect(live.granted('store', 'secretsmanager:GetSecretValue')).toContain(SECRET);
   expect(live.granted('transform', 'secretsmanager:GetSecretValue')).not.toContain(SECRET);
   expect(defaults.granted('store', 'secretsmanager:GetSecretValue').join()).not.toContain('*');
@@ -107,7 +105,7 @@ test.each([
   [{ FhirServerUrl: 'http://fhir.example.org' }, 'https'],
   [{ FhirServerUrl: 'https://user:password@fhir.example.org' }, 'no password'],
   [{ FhirServerSecretArn: SECRET }, 'without a server'],
-  [{ HealthLakeDatastoreArn: DATASTORE }, 'sigv4'],
+  [{ FhirServerUrl: 'https://healthlake.us-east-1.amazonaws.com/datastore/0123abcd/r4' }, 'not HealthLake'],
   [{ BrokerStorageGiB: 4000 }, 'BrokerMaxStorageGiB to at least 4000'],
   [{ BrokerMaxStorageGiB: 50 }, 'BrokerMaxStorageGiB to at least 100'],
   [{ StoreTimeoutSeconds: 900 }, 'to 840'],

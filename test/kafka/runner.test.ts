@@ -102,15 +102,16 @@ test('a permanent failure takes its original bytes to the error topic, and its n
   expect(harness.audit().map(({ result }) => result)).toEqual(['handled', 'failed', 'handled']);
 });
 
-test('the event id and the origin are set once', async () => {
+test('the event id, the origin and the first arrival are set once', async () => {
   const harness = stageHarness(
     stageOf((record) => ({ ...copy(record), eventId: record.offset < 2 ? 'own' : undefined })),
   );
-  await harness.run([{ headers: { 'wardwire-event-id': 'first', 'wardwire-origin': 'feed:3:9' } }, {}, {}]);
+  const headers = { 'wardwire-event-id': 'first', 'wardwire-origin': 'feed:3:9', 'wardwire-arrived': '500' };
+  await harness.run([{ headers, timestamp: 1000 }, { timestamp: 2000 }, { timestamp: 3000 }]);
   expect(harness.outputs().map(({ headers }) => Object.values(headers))).toEqual([
-    ['1', 'first', 'feed:3:9'],
-    ['1', 'own', 'in:0:1'],
-    ['1', 'in:0:2', 'in:0:2'],
+    ['1', 'first', 'feed:3:9', '500'],
+    ['1', 'own', 'in:0:1', '2000'],
+    ['1', 'in:0:2', 'in:0:2', '3000'],
   ]);
 });
 

@@ -8,6 +8,7 @@ import { SHAPES } from '../infra/shapes.ts';
 import { newDirectory, resolve, synth } from '../infra/support.ts';
 
 const secret = 'arn:aws:secretsmanager:us-east-1:111122223333:secret:crm-AbC123';
+const serverSecret = 'arn:aws:secretsmanager:us-east-1:111122223333:secret:fhir-AbC123';
 const routes = {
   tuned: from(['in', 'other'])
     .to('out')
@@ -34,7 +35,10 @@ const routes = {
 
 let stack;
 beforeAll(async () => {
-  stack = await resolve(synth({ ...SHAPES['existing MSK with Smile CDR'], producer: { attempts: 3 } }, { routes }));
+  stack = await resolve(synth({ ...SHAPES['existing MSK with Smile CDR'], producer: { attempts: 3 } }, { routes }), {
+    FhirServerUrl: 'https://fhir.example.org',
+    FhirServerSecretArn: serverSecret,
+  });
 });
 
 const aclsOf = (user) =>
@@ -75,13 +79,14 @@ test('each route may use its own topics, and no others', () => {
   expect(aclsOf('forward-errors')).toContain('READ failed');
 });
 
-test('secrets, permissions and the FHIR server are granted only where they are used', () => {
+test('secrets, permissions, the FHIR server and the charts are granted only where they are used', () => {
   const holders = (action, resource) =>
     ['tuned', 'storing', 'reading'].filter((name) => `${stack.granted(name, action)}`.includes(resource));
   expect(holders('secretsmanager:GetSecretValue', secret)).toEqual(['tuned']);
   expect(holders('sqs:SendMessage', 'crm')).toEqual(['tuned']);
-  expect(holders('healthlake:ReadResource', 'datastore')).toEqual(['storing', 'reading']);
-  expect(holders('healthlake:ProcessBundle', 'datastore')).toEqual(['storing']);
+  expect(holders('secretsmanager:GetSecretValue', serverSecret)).toEqual(['storing', 'reading']);
+  for (const action of ['BatchGetItem', 'Query', 'PutItem', 'DeleteItem'])
+    expect(holders(`dynamodb:${action}`, stack.setting('store', 'CHART_TABLE'))).toEqual(['storing']);
 });
 
 test("a topic that nothing here writes to is someone else's, which the deployment requires and does not create", () => {

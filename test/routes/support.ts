@@ -2,7 +2,8 @@ import { resolveDeployment } from '../../lib/config/deployment.ts';
 import { OutageError } from '../../lib/errors.ts';
 import { planRoutes } from '../../lib/routes/plan/plan.ts';
 import { createRouteStage } from '../../lib/routes/run/stage.ts';
-import { stageHarness } from '../support/stage.ts';
+import { memoryChartTable } from '../support/charts.ts';
+import { memoryBucket, stageHarness } from '../support/stage.ts';
 
 /** Plans a route as the stack does, and runs it through the real runner. Each topic has 3 partitions, but `missing`. */
 export const routeHarness = (route, { config = {}, ...options } = {}) => {
@@ -18,6 +19,7 @@ export const routeHarness = (route, { config = {}, ...options } = {}) => {
     config,
     settings,
     producer,
+    charts: () => ({ table: memoryChartTable(), bucket: memoryBucket() }),
     topics: { hl7v2: 'hl7v2.in', matching: 'matching' },
     ...options,
   });

@@ -76,7 +76,15 @@ describe('orders', () => {
       ['PO', 'First'],
       ['IV', undefined],
     ]);
-    expect(result.warned).toEqual(['ORC-2', 'ORC-2 (ORC 2)']);
+    expect(result.warned).toEqual([]);
+  });
+
+  test('"" clears a field of a drug, and an empty field does not', () => {
+    expect(send('RDE^O11', ORC({ 1: 'XO' }), RXE({ 7: '""', 12: '""' }), ORAL).cleared('MedicationRequest')).toEqual([
+      'dosageInstruction.text',
+      'dispenseRequest.numberOfRepeatsAllowed',
+    ]);
+    expect(send('RDE^O11', ORC({ 1: 'XO' }), RXE({ 7: '', 12: '' }), ORAL).cleared('MedicationRequest')).toEqual([]);
   });
 
   test('a taper has a step for each TQ1', () => {
