@@ -81,6 +81,14 @@ const refuse = ({ type }: Statement): never => {
   );
 };
 
+/** A late message is refused too where it would make an earlier one ambiguous. */
+const refuseAmbiguity = (keys: readonly string[], before: View, after: View): void => {
+  const ambiguousIn = (view: View) => keys.flatMap((key) => view.thingsIn(key).ambiguous);
+  const isNew = ({ message }: Statement) => ambiguousIn(before).every((each) => each.message.id !== message.id);
+  const refused = ambiguousIn(after).find(isNew);
+  if (refused) refuse(refused);
+};
+
 /** The charts of one group of patients, as far as they have been loaded. */
 export class Chart {
   readonly sections: Sections;
@@ -99,7 +107,8 @@ export class Chart {
     const { sections } = this;
     return sections.atomically(async (changed) => {
       await sections.load([...sectionsFor(placed), ...(earlier ?? [])]);
-      const ownership = ownershipOf(sections.get(PATIENT_SECTION));
+      const before = new View(sections.snapshot());
+      const { ownership } = before;
       for (const { said } of placed) sections.gatherOrders(sectionsOfOrder(said));
       const { statements, objections } = await this.#file(placed, message, earlier ?? [], wasSent === true);
       for (const key of new Set(placed.flatMap(({ said }) => sectionsOfOrder(said)))) await sections.refileReports(key);
@@ -112,9 +121,7 @@ export class Chart {
         sections.set(PATIENT_SECTION, { ...patient, needsSweep: true });
 
       const { view, changes } = await this.#render(changed());
-      const ambiguous = changed().flatMap((key) => view.thingsIn(key).ambiguous);
-      const refused = earlier ? undefined : ambiguous.find((each) => each.message.id === message.id);
-      if (refused) refuse(refused);
+      if (!earlier) refuseAmbiguity(changed(), before, view);
       const named = this.#named(statements, objections, view);
       const places = new Map(named.toReversed().map(({ held }, index) => [held, named.length - index]));
       const placeOf = ({ held }: Change) => places.get(held) ?? named.length + 1;
@@ -187,7 +194,8 @@ export class Chart {
     const before = [...keys].flatMap((key) =>
       sections.get(key).statements.filter(({ message }) => message.id === given.id),
     );
-    const message = { ...given, arrival: before[0]?.message.arrival ?? given.arrival };
+    const { arrival, isFill } = before[0]?.message ?? given;
+    const message = { ...given, arrival, isFill };
     const ids = new Map(before.map((each) => [nameOf(each), each.resourceId]));
 
     const statements = new Map<Statement, string>();

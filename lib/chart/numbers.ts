@@ -29,6 +29,9 @@ export const isBare = ({ system }: Identifier): boolean => system?.startsWith(SE
 const facilityOf = ({ system = '' }: Identifier): string | undefined =>
   system.startsWith(SENDERS_SYSTEM) ? system.slice(SENDERS_SYSTEM.length) : undefined;
 
+export const hasNamespace = (number: Identifier): boolean =>
+  !isBare(number) || facilityOf(number)?.includes('/') === true;
+
 /** Whether `bare` is the number `other` without its namespace, from the facility that `other` came from or names. */
 const isShortFor = (bare: Identifier, other: Identifier, { message: { sender } }: Statement): boolean => {
   const facility = facilityOf(bare);

@@ -5,10 +5,10 @@ import { identifiersOf, type Resource } from '../fhir/resource.ts';
 import { codesOf, codingsOf, extensionOf, sendersIdentifiers, wordsOf } from './content.ts';
 import { fold, isProvisional, isSettled } from './fold.ts';
 import type { Grouping } from './grouping.ts';
-import { haveSameNumber, isBare, numberOf } from './numbers.ts';
+import { hasNamespace, haveSameNumber, isBare, numberOf } from './numbers.ts';
 import { type History, isUpdate, type Statement } from './statement.ts';
 
-/** A control that is dated before its order comes from a clock that is behind. After this long it is about an older order. */
+/** A control that finds no earlier order comes from a clock that is behind. After this long it is about an older order. */
 const MAX_EARLY_MS = 24 * 3_600_000;
 
 const codesAt = (resource: Resource | undefined, extension: string): string[] =>
@@ -71,7 +71,7 @@ const orderFor = (statement: Statement, numbered: readonly History[]): History |
   const [only] = numbered;
   if (!only || numbered.length > 1 || !others.length) return undefined;
   // The pharmacy sends its own product for the drug that was asked for, and a diet replaces the diet.
-  const isEncoded = only.every(({ resource }) => resource?.intent !== statement.resource?.intent);
+  const isEncoded = only.every((each) => isControl(each) || each.resource?.intent !== statement.resource?.intent);
   const isUnnamed = !namesOf(statement).length || only.every((each) => !namesOf(each).length);
   return !isNew(statement) || isEncoded || isUnnamed ? only : undefined;
 };
@@ -97,7 +97,7 @@ const mentionedOrder = (mention: Statement, numbered: readonly History[], all: r
 /** Whether the orders have their placer's number from different namespaces, so that a bare one could mean either. */
 const differInNamespace = (orders: readonly History[]): boolean => {
   const named = orders.map((order) =>
-    order.map((each) => numberOf(each, 'PLAC')).find((each) => each && !isBare(each)),
+    order.map((each) => numberOf(each, 'PLAC')).find((each) => each && hasNamespace(each)),
   );
   return new Set(named.flatMap((number) => number?.system ?? [])).size > 1;
 };
@@ -106,12 +106,27 @@ const differInNamespace = (orders: readonly History[]): boolean => {
 export const groupOrders = (statements: readonly Statement[]): Grouping => {
   const orders: History[] = [];
   const ambiguous: Statement[] = [];
+  const places = new Map(statements.map((statement, place) => [statement, place]));
+  const placeOf = (statement: Statement) => places.get(statement) ?? 0;
   const ofKind = (statement: Statement) =>
     orders.filter(([first]) => first.type === statement.type && isRefill(first) === isRefill(statement));
   const add = (statement: Statement, order: History | undefined) =>
     order ? order.push(statement) : orders.push([statement]);
 
-  for (const statement of statements.filter((each) => isUpdate(each) && !isControl(each))) {
+  const control = (statement: Statement, numbered: readonly History[]) => {
+    if (differInNamespace(numbered)) ambiguous.push(statement);
+    else for (const order of numbered) order.push(statement);
+  };
+
+  const waiting: Statement[] = [];
+  // A control can give an order the number by which the next message finds it, so they are taken in turn.
+  for (const statement of statements.filter(isUpdate)) {
+    if (isControl(statement)) {
+      const numbered = orders.filter((order) => isNumberedAlike(statement, order));
+      if (numbered.length) control(statement, numbered);
+      else waiting.push(statement);
+      continue;
+    }
     const numbered = ofKind(statement).filter((order) => isNumberedAlike(statement, order));
     const order = orderFor(statement, numbered);
     const alike = numbered.filter((each) => each.some((other) => haveSameItem(statement, other)));
@@ -129,17 +144,16 @@ export const groupOrders = (statements: readonly Statement[]): Grouping => {
       ),
     );
   }
-  const controlled = statements.filter(isControl).map((control) => {
+  for (const statement of waiting) {
     const isInTime = ([first]: History) =>
-      (first.message.time ?? 0) - (control.message.time ?? Infinity) <= MAX_EARLY_MS;
-    return { control, numbered: orders.filter((order) => isNumberedAlike(control, order) && isInTime(order)) };
-  });
-  for (const { control, numbered } of controlled)
-    if (differInNamespace(numbered)) ambiguous.push(control);
-    else for (const order of numbered) order.push(control);
+      (first.message.time ?? 0) - (statement.message.time ?? Infinity) <= MAX_EARLY_MS;
+    control(
+      statement,
+      orders.filter((order) => isNumberedAlike(statement, order) && isInTime(order)),
+    );
+  }
 
-  const places = new Map(statements.map((statement, place) => [statement, place]));
-  for (const order of orders) order.sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0));
+  for (const order of orders) order.sort((a, b) => placeOf(a) - placeOf(b));
   return { histories: orders, ambiguous };
 };
 

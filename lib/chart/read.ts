@@ -7,6 +7,7 @@ import { checkPath } from './clear.ts';
 import { codesOf, effectiveOf, extensionOf, referenceIn } from './content.ts';
 import { idOfIdentifier, type Node, numbersOf, toNodes } from './entries.ts';
 import { IMMUNIZATIONS, sectionOf } from './filing.ts';
+import { listOf } from './lists.ts';
 import { fillersOf, marksOf } from './marks.ts';
 import { isOrder, numberOf } from './numbers.ts';
 import { parentsOf } from './parents.ts';
@@ -187,7 +188,7 @@ export const readStatements = (entries: readonly Entry[], options: ReadOptions):
         parent: parent?.reference,
         links: linked.length ? Object.fromEntries(linked.map((each) => [each.reference, sectionFor(each)])) : undefined,
         reportStatus: parent?.type === 'DiagnosticReport' ? statedStatus(said.get(parent) as Said) : undefined,
-        list: list?.reference,
+        list: list?.reference ?? (trigger?.startsWith('A') ? listOf(node) : undefined),
       },
     };
   };

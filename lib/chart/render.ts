@@ -5,6 +5,7 @@ import { formatReference, identifiersOf, type Resource } from '../fhir/resource.
 import { reviseAllergies } from './allergies.ts';
 import { fold } from './fold.ts';
 import type { Thing } from './grouping.ts';
+import { endingDropped } from './lists.ts';
 import { isOrder } from './numbers.ts';
 import { renderOrder } from './orders.ts';
 import { type Ending, isLeftBehind, isWithdrawal, replacedLines, resultsOf, withdrawalOf } from './results.ts';
@@ -82,10 +83,12 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     const isOfWithdrawn = parent.type === 'Observation' && isWithdrawal(resources.get(parent)?.status);
     return isOfWithdrawn ? { ...resource, status: 'entered-in-error' } : resource;
   };
+  const endIfDropped = endingDropped(statements);
   for (const thing of things) {
     const { history, parent } = thing;
     if (parent) resources.set(thing, renderChild(thing, parent));
-    else resources.set(thing, isOrder(history[0]) ? renderOrder(resolved(history)) : fold(resolved(history)));
+    else if (isOrder(history[0])) resources.set(thing, renderOrder(resolved(history)));
+    else resources.set(thing, endIfDropped(fold(resolved(history)), history));
   }
 
   const allergies = things.filter(
@@ -140,11 +143,12 @@ export const render = (key: string, section: Section, view: View): Rendering => 
   const hold = (next: Held, history?: readonly Statement[]) => {
     const reference = referenceOfHeld(next);
     const old = known.get(reference);
-    if (old?.version && old.isDeleted === next.isDeleted && isSameJson(old.resource, next.resource)) return;
-    const held = { ...old, isWithdrawn: undefined, isDeleted: undefined, ...next };
+    const latest = history?.findLast(({ intent }) => intent !== 'mention')?.message;
+    const isSame = old?.version && old.isDeleted === next.isDeleted && isSameJson(old.resource, next.resource);
+    if (isSame && !(old.isWithheld && latest)) return;
+    const held = { ...old, isWithdrawn: undefined, isDeleted: undefined, isWithheld: undefined, ...next };
     resources.set(reference, held);
     const before = old?.version && !old.isDeleted ? old.resource : undefined;
-    const latest = history?.findLast(({ intent }) => intent !== 'mention')?.message;
     changes.push({ section: key, before, held, isMention: history !== undefined && !latest, latest });
   };
 

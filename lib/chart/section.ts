@@ -17,6 +17,8 @@ export interface Held {
   key?: string | undefined;
   /** The last version that was passed on to subscribers. */
   told?: string | undefined;
+  /** It is only mentioned, and was not passed on. The first message with authority for it counts as a change. */
+  isWithheld?: true | undefined;
 }
 
 /** What is kept of a message itself, so that a repeat or a reprocessing of it finds what it said before. */
@@ -26,6 +28,8 @@ export interface Receipt {
   readonly sections: readonly string[];
   /** How many parts the message had. */
   readonly parts: number;
+  /** When it was last reprocessed. A bundle from before then is an outdated conversion. */
+  readonly reprocessed?: number | undefined;
 }
 
 export interface Section {

@@ -56,6 +56,12 @@ export class Sections {
     return changed;
   }
 
+  /** Reads the sections as they are now, whatever is set later. It holds until the changes are taken. */
+  snapshot(): (key: string) => Section {
+    const changed = new Map(this.#changed);
+    return (key) => changed.get(key) ?? this.#stored.get(key) ?? EMPTY;
+  }
+
   /** Leaves the sections as they were if `work` throws. `work` can ask which sections it has changed. */
   async atomically<Result>(work: (changed: () => string[]) => Promise<Result>): Promise<Result> {
     const before = new Map(this.#changed);

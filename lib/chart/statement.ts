@@ -14,6 +14,8 @@ export interface Message {
   readonly sender?: string | undefined;
   /** Such as `A08`. */
   readonly trigger?: string | undefined;
+  /** It came by `reprocess --quiet`: subscribers had it before there were charts. */
+  readonly isFill?: true | undefined;
 }
 
 /** A patient's record number. Its `id` is the one that a bundle gives the Patient who is known by it. */
@@ -65,7 +67,7 @@ export interface Said {
   /** Of a result: it is a line of a TX or FT text, and what the message called its report. */
   readonly isText?: true | undefined;
   readonly reportStatus?: unknown;
-  /** Of an allergy: a reference to the sender's list that it came in. */
+  /** The sender's list that it came in. For an allergy that is a reference to a List. */
   readonly list?: string | undefined;
   /** The converter's key for the thing, which is the same under each of a patient's numbers. */
   readonly key?: string | undefined;

@@ -9,6 +9,7 @@ export const HEADER = {
   feed: 'wardwire-feed',
   configuredFeed: 'wardwire-configured-feed',
   reprocess: 'wardwire-reprocess',
+  converted: 'wardwire-converted',
   trigger: 'wardwire-trigger',
   previous: 'wardwire-previous',
   body: 'wardwire-body',

@@ -83,6 +83,7 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
                   [HEADER.feed]: feed,
                   [HEADER.configuredFeed]: configuredFeed,
                   [HEADER.reprocess]: record.headers[HEADER.reprocess],
+                  [HEADER.converted]: `${record.timestamp}`,
                 },
               },
             ],

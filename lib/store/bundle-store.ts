@@ -110,8 +110,17 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
       }
     };
 
+    const begin = async () => {
+      // Others would wait for these locks until the deadline of the invocation that failed to give them back.
+      for (const group of [...known.inDoubt]) {
+        await inSession((session) => session.enter({ required: [group], optional: [] }));
+        known.inDoubt.delete(group);
+      }
+      return start ?? readStart(items, batch);
+    };
+
     const storeAll: StoreBundles = async (inputs) => {
-      starting ??= start ? Promise.resolve(start) : readStart(items, batch);
+      starting ??= begin();
       start = await starting;
       const { followsRelease } = start;
       const { mentions = 'auto' } = charts;

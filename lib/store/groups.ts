@@ -37,6 +37,8 @@ export class KnownGroups {
   readonly heads = new Map<string, Pick<Tagged<Head>, 'tag' | 'value'>>();
   /** The groups that this process has locked, each with a promise of its release. */
   readonly locked = new Map<string, PromiseWithResolvers<void>>();
+  /** The groups that the table may show as locked by this process, though nothing here holds them. */
+  readonly inDoubt = new Set<string>();
 }
 
 export class Groups {
@@ -99,6 +101,7 @@ export class Groups {
         isUnfinished: seen.holder ? (true as const) : seen.isUnfinished,
       };
       const tag = await this.#write(group, head, before).catch((error) => {
+        this.#known.inDoubt.add(group);
         this.#letGo(group);
         throw error;
       });
@@ -120,6 +123,9 @@ export class Groups {
   async unlock(lock: Lock, changes: Head): Promise<void> {
     try {
       await this.update(lock, { ...changes, holder: undefined, until: undefined });
+    } catch (error) {
+      this.#known.inDoubt.add(lock.group);
+      throw error;
     } finally {
       lock.isReleased = true;
       this.#letGo(lock.group);

@@ -36,6 +36,8 @@ export interface Job extends Input, Parts {
   readonly cause: Cause;
   /** How `reprocess` sent it, if it did. */
   readonly reprocess: string | undefined;
+  /** When the message was sent to be converted into this bundle, or 0. A replay of the bundle leaves it as it is. */
+  readonly converted: number;
   /** How release 0.1.0 named the record in what it wrote to a FHIR server. */
   readonly position: string;
 }
@@ -92,6 +94,7 @@ export const readJob = async (
     message: { id, time, arrival: [arrived, partition, offset], sender, trigger },
     cause: { origin, arrived, eventTime, trigger },
     reprocess: record.headers[HEADER.reprocess]?.toString(),
+    converted: Number(record.headers[HEADER.converted]?.toString()) || 0,
     position: `${formatPosition(record)}@${record.timestamp}`,
   };
 };

@@ -5,15 +5,15 @@ import type { Conflict } from '../chart/people.ts';
 import { withReferences } from '../chart/references.ts';
 import { type Receipt, receiptKey, referenceOfHeld } from '../chart/section.ts';
 import { referenceOf } from '../chart/statement.ts';
-import { isDuplicate } from '../chart/withdraw.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { patientKeyOf } from '../fhir/patient-key.ts';
 import { mapPooled } from '../pool.ts';
-import { toEvent, type Written } from './events.ts';
+import { toEvent } from './events.ts';
 import type { Job } from './job.ts';
 import type { LockedGroup } from './locked-group.ts';
-import type { Place, Placement } from './place.ts';
+import type { Outcome, Place, Placement } from './place.ts';
 import type { Session } from './session.ts';
+import { chooseNews } from './telling.ts';
 
 export interface WriterServices {
   readonly place: Place;
@@ -109,7 +109,7 @@ export class MessageWriter {
   /** Gives the receipt that the part had before. A doctor or a ward has none. */
   async #writePart(session: Session, part: Part, of?: { index: number; count: number; upcoming: readonly string[] }) {
     const { idOf, place, followsRelease } = this.#services;
-    const { message, notices, reprocess } = this.#job;
+    const { message, notices, reprocess, converted } = this.#job;
     const ties = { required: part.ties.required.map(idOf), optional: part.ties.optional.map(idOf) };
     let { group, untied } = await session.enter(ties);
     const enter = async (more?: Ties) => {
@@ -123,6 +123,8 @@ export class MessageWriter {
       group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(of?.upcoming ?? [])]);
     await load();
     const receipt = key ? group.chart.sections.get(key).receipt : undefined;
+    if (converted < (receipt?.reprocessed ?? 0)) return receipt;
+    const reprocessed = reprocess === undefined ? receipt?.reprocessed : converted;
     if (receipt && receipt.group !== group.id) await enter({ required: [receipt.group], optional: [] });
 
     try {
@@ -153,25 +155,22 @@ export class MessageWriter {
       const id = of?.index ? `${message.id}+${of.index}` : message.id;
       const isFirst = reprocess !== undefined && !receipt;
       const wasSent = isFirst && followsRelease && !place.isRemote;
+      const isFill = (isFirst && reprocess === 'quiet') || undefined;
       const revision = await group.chart.apply(
         placed,
-        { ...message, id, arrival },
+        { ...message, id, arrival, isFill },
         { earlier: receipt?.sections, wasSent },
       );
-      const isQuiet = isFirst && reprocess === 'quiet';
-      await this.#tell(group, revision, isQuiet, this.#job.isSilent === true);
+      await this.#tell(group, { ...revision, isRepeat: receipt !== undefined }, isFill);
       await this.#note(revision, receipt);
       if (key) {
         const sections = [...new Set(placed.map(({ section }) => section))];
-        const next: Receipt = { arrival, group: group.id, sections, parts: of.count };
+        const next: Receipt = { arrival, group: group.id, sections, parts: of.count, reprocessed };
         const { sections: loaded } = group.chart;
         if (!isSameJson(next, receipt)) loaded.set(key, { ...loaded.get(key), receipt: next });
       }
       if (place.isRemote) await group.commit();
-      if (group.chart.needsSweep)
-        await group.sweep((changes) =>
-          this.#tell(group, { changes, named: [] }, isQuiet || this.#job.isSilent === true, false),
-        );
+      if (group.chart.needsSweep) await group.sweep((changes) => this.#tell(group, { changes, named: [] }, isFill));
       return receipt;
     } catch (error) {
       // What a server has refused must not stay in the chart.
@@ -180,20 +179,15 @@ export class MessageWriter {
     }
   }
 
-  /** A quiet message tells of nothing that subscribers have from before the charts, unless it is a duplicate. */
-  async #tell(group: LockedGroup, revision: Pick<Revision, 'changes' | 'named'>, isQuiet: boolean, isSilent: boolean) {
-    const { key, cause } = this.#job;
-    const written = await this.#placement.write(revision, group.chart);
-    const withDuplicates = new Set(
-      written.filter(({ held }) => isQuiet && isDuplicate(held.resource)).map(({ section }) => section),
-    );
-    const isNews = ({ held, section, isMention }: Written) =>
-      held.told !== undefined ||
-      !((isQuiet && !withDuplicates.has(section)) || (isMention && this.#services.withholdsMentions));
+  async #tell(group: LockedGroup, outcome: Outcome, isFill = false) {
+    const { key, cause, isSilent } = this.#job;
+    const { withholdsMentions } = this.#services;
+    const written = await this.#placement.write(outcome, group.chart);
     for (const { held } of written)
       held.key ??= Buffer.from(key ?? patientKeyOf(held.resource, held.resource)).toString('base64');
-    const told = isSilent ? [] : written.filter(isNews);
-    for (const { held } of told) held.told = held.version;
+    // Even a silent merge must not leave subscribers with something under the wrong patient.
+    const tellable = isSilent ? written.filter(({ held }) => held.told && !outcome.named.length) : written;
+    const told = chooseNews(tellable, group.chart, { isFill, withholdsMentions });
     group.tell(told.map((each) => toEvent(each, cause, group.addressOf)));
     for (const { held } of told) this.#stored.note.resources.push(`${referenceOfHeld(held)}/_history/${held.version}`);
   }

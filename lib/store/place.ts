@@ -9,6 +9,9 @@ import { type Written, withVersion } from './events.ts';
 import type { Groups } from './groups.ts';
 import type { Job } from './job.ts';
 
+/** What a message has done to a chart. A repeat is of a message that the chart had already. */
+export type Outcome = Pick<Revision, 'changes' | 'named'> & { readonly isRepeat?: boolean };
+
 /** A place's part in storing one message. */
 export interface Placement {
   /** The reference of what a part only mentions, where it is known that its first event is on its way. */
@@ -16,7 +19,7 @@ export interface Placement {
   /** Brings into the chart what the place has already. `enter` locks the part's group, with further ties. */
   adopt(part: Part, enter: (more?: Ties) => Promise<Chart>): Promise<void>;
   /** Gives each changed resource its version. */
-  write(revision: Pick<Revision, 'changes' | 'named'>, chart: Chart): Promise<Written[]>;
+  write(outcome: Outcome, chart: Chart): Promise<Written[]>;
 }
 
 export interface Place {

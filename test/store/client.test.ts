@@ -87,7 +87,10 @@ describe('authentication', () => {
   });
 
   test('a SigV4 signature is what the request as received works out to', async () => {
-    await (await connect({ type: 'sigv4', region: 'us-east-2' })).send('Patient/_search?_since=10%3A00', { body: 'é' });
+    await (await connect({ type: 'sigv4', region: 'us-east-2', service: 'execute-api' })).send(
+      'Patient/_search?_since=10%3A00',
+      { body: 'é' },
+    );
     const [{ url, method, headers, body }] = requests;
     const [, scope, names, signature] = /Credential=[^/]+\/(.*), SignedHeaders=(.*), Signature=(.*)/.exec(
       headers.authorization,
@@ -98,7 +101,7 @@ describe('authentication', () => {
     const canonical = [method, ...url.split('?'), ...lines, '', names, sha(body)].join('\n');
     const key = scope.split('/').reduce(hmac, `AWS4${process.env.AWS_SECRET_ACCESS_KEY}`);
     const signed = ['AWS4-HMAC-SHA256', headers['x-amz-date'], scope, sha(canonical)].join('\n');
-    expect(scope).toMatch(/\/us-east-2\/healthlake\/aws4_request$/);
+    expect(scope).toMatch(/\/us-east-2\/execute-api\/aws4_request$/);
     expect(signature).toBe(hmac(key, signed).toString('hex'));
   });
 });

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { createConverter } from '../../lib/convert/converter.ts';
 
-const segment = (name, fields) =>
+export const segment = (name, fields) =>
   Array.from({ length: Math.max(...Object.keys(fields)) + 1 }, (_, index) =>
     index ? (fields[index] ?? '') : name,
   ).join('|');

@@ -30,16 +30,22 @@ export const storePipeline = (fhirServerUrl, { charts = chartsFor(fhirServerUrl)
   const stage = createStoreStage({ topics: { matching: 'matching' }, fhirServerUrl, charts, producer, feedLog });
   const harness = stageHarness(stage, options);
   const topic = `bundles-${unique()}`;
+  /** The events from the `from`th record on, but for those about the messages themselves. */
+  const events = (from) =>
+    harness
+      .outputs(from)
+      .map(toEvent)
+      .filter(({ type }) => type !== 'MessageHeader' && type !== 'Provenance');
   return {
     ...harness,
+    events,
     charts,
     late,
-    /** Stores HL7 messages or records as one batch, and gives its events, but for those about the messages themselves. */
+    /** Stores HL7 messages or records as one batch, and gives its events. */
     async send(...inputs) {
       const before = harness.sent.length;
       await harness.run(inputs.map((input) => ({ topic, ...(typeof input === 'string' ? toRecord(input) : input) })));
-      const events = harness.outputs(before).map(toEvent);
-      return events.filter(({ type }) => type !== 'MessageHeader' && type !== 'Provenance');
+      return events(before);
     },
   };
 };

@@ -1,4 +1,8 @@
 // The rules of the store stage, on real converter output and HAPI's JPA server. They share one start of it.
+import * as fc from 'fast-check';
+import { checkDay, days } from '../chart/days.ts';
+import { STORIES } from '../chart/stories/index.ts';
+import { tellStories } from '../chart/ward.ts';
 import { startFhirServer } from '../support/fhir-server.ts';
 import { failures } from './server/failures.ts';
 import { fields } from './server/fields.ts';
@@ -19,3 +23,10 @@ describe('orders and allergies', () => orders(fhir));
 describe('statuses', () => statuses(fhir));
 describe('recovery', () => recovery(fhir));
 describe('failures', () => failures(fhir));
+describe('stories', () => tellStories(STORIES, fhir));
+
+test('a hospital day gives the right charts on the server', () =>
+  fc.assert(
+    fc.asyncProperty(days, (day) => checkDay(day, fhir)),
+    { seed: 7, numRuns: 6, endOnFailure: true },
+  ));

@@ -10,9 +10,9 @@ test('a lab result gives its results under stable ids, and does not speak for it
   expect(ofType(events, 'Patient')).toEqual([]);
   expect(final).toMatchObject({
     key: `EAST|${ada.mrn}`,
-    address: preliminary.address,
+    address: preliminary.address.replace(/1$/, '2'),
     json: expect.stringContaining('"value":4.50'),
-    resource: { subject: { reference: patient.address, identifier: { value: ada.mrn } } },
+    resource: { subject: { reference: `Patient/${patient.resource.id}`, identifier: { value: ada.mrn } } },
   });
   expect(events.map(({ json }) => json).join()).not.toContain('"reference":"urn:uuid:');
   expect(Date.parse(pipeline.outputs().at(-1).headers['wardwire-event-time'])).toBe(Date.UTC(2024, 5, 1, 10, 20));

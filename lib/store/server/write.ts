@@ -1,7 +1,7 @@
 // Makes the server's resources what the chart has. Doing it again changes nothing, so it needs no journal of its own.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BundleEntry } from 'fhir/r4.d.ts';
-import type { Chart, Revision } from '../../chart/chart.ts';
+import type { Chart } from '../../chart/chart.ts';
 import { withoutElements } from '../../chart/elements.ts';
 import type { Change } from '../../chart/render.ts';
 import { type Held, referenceOfHeld } from '../../chart/section.ts';
@@ -12,6 +12,7 @@ import { isSameJson, type JsonObject } from '../../fhir/json.ts';
 import type { Resource } from '../../fhir/resource.ts';
 import type { Written } from '../events.ts';
 import type { Job } from '../job.ts';
+import type { Outcome } from '../place.ts';
 import type { LookUp } from './lookup.ts';
 import { reconcile } from './reconcile.ts';
 import { restamp, stampOf } from './stamp.ts';
@@ -41,13 +42,15 @@ export const isOwnVersion = (version: Resource | undefined, { message, position 
   return operation !== undefined && (record === message.id || record === position);
 };
 
-const subjectsOf = ({ changes, named }: Pick<Revision, 'changes' | 'named'>, job: Job): Subject[] => {
+const subjectsOf = ({ changes, named, isRepeat }: Outcome, job: Job): Subject[] => {
   const subjects = new Map<Held, Subject>(changes.map((change) => [change.held, { ...change, isChanged: true }]));
   for (const { section, held, said, objection } of named) {
     const isMention = said.intent === 'mention';
     const unchanged = { section, held, before: held.resource, isMention, latest: isMention ? undefined : job.message };
     const subject: Subject = subjects.get(held) ?? { ...unchanged, isChanged: false };
-    if (isUpdate(said) && !objection) subject.stated = withoutElements(said.resource ?? {}, said.assumed ?? []);
+    // A repeat says nothing new, so it leaves what another client has written since.
+    if (isUpdate(said) && !objection && !isRepeat)
+      subject.stated = withoutElements(said.resource ?? {}, said.assumed ?? []);
     subjects.set(held, subject);
   }
   return [...subjects.values()];
@@ -97,10 +100,10 @@ const attempt = async (server: Server, subjects: readonly Subject[], seen: Seen,
 
 export const writeToServer = async (
   server: Server,
-  revision: Pick<Revision, 'changes' | 'named'>,
+  outcome: Outcome,
   { chart, seen, job }: { chart: Chart; seen: Seen; job: Job },
 ): Promise<Written[]> => {
-  const subjects = subjectsOf(revision, job);
+  const subjects = subjectsOf(outcome, job);
   const persist = async (conflicts: number): ReturnType<typeof attempt> => {
     try {
       return await attempt(server, subjects, conflicts ? new Map() : seen, job);

@@ -12,7 +12,7 @@ export const failures = (fhir) => {
     const id = unique();
     const pipeline = storePipeline(fhir.url);
     const entries = [
-      put({ resourceType: 'Device', id: `d${id}` }),
+      put({ resourceType: 'Device', id: `d${id}`, patient: { reference: `Patient/p${id}` } }),
       put({ resourceType: 'Patient', id: `p${id}`, birthDate: 'Okafor' }),
     ];
     const events = await pipeline.send(bundleRecord(entries), newPatient().adt('A01', '1000'));

@@ -83,8 +83,8 @@ export const fields = (fhir) => {
     };
     expect(await placesAfter('A15', '1000', { 3: 'ER', 42: 'ICU' })).toEqual(['active ER', 'planned ICU']);
     expect(await placesAfter('A08', '1010', { 3: 'ER' })).toEqual(['active ER', 'planned ICU']);
-    expect(await placesAfter('A02', '1020', { 3: 'ICU' })).toEqual(['active ICU']);
-    expect(await placesAfter('A03', '1030', {})).toEqual(['completed ICU']);
+    expect(await placesAfter('A02', '1020', { 3: 'ICU' })).toEqual(['active ICU', 'completed ER']);
+    expect(await placesAfter('A03', '1030', {})).toEqual(['completed ICU', 'completed ER']);
   });
 
   test('a result that is made final without being sent again keeps its value', async () => {

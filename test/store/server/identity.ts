@@ -110,7 +110,9 @@ export const identity = (fhir) => {
 
     test("the retired record's older messages leave the survivor alone", async () => {
       const { retired, pipeline } = await merged();
-      expect(ofType(await pipeline.send(retired.adt('A08', '0930', { 8: 'M' })), 'Patient')).toEqual([]);
+      expect(ofType(await pipeline.send(retired.adt('A08', '0930', { 8: 'M' })), 'Patient')).toMatchObject([
+        { resource: { active: false, identifier: [{ value: retired.mrn }] } },
+      ]);
     });
 
     test('a second merge is followed too', async () => {

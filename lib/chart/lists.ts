@@ -1,0 +1,45 @@
+// An ADT message lists all of a patient's next of kin, and all of a visit's diagnoses of one type. So one can drop out.
+import { conceptOf } from '../convert/datatypes/coded.ts';
+import { terminology } from '../convert/urls.ts';
+import type { Resource } from '../fhir/resource.ts';
+import { conceptKey, extensionOf, sendersIdentifiers } from './content.ts';
+import type { Node } from './entries.ts';
+import { isUpdate, referenceOf, type Statement } from './statement.ts';
+
+const INACTIVE = conceptOf(terminology('condition-clinical'), 'inactive');
+
+/** The name of the list that an entry of an ADT message is in. */
+export const listOf = ({ type, entry: { resource }, referrers }: Node): string | undefined => {
+  const users = referrers.filter((each) => each.type !== 'Provenance');
+  // A guarantor or an insured person belongs to an account or a policy, and not to the list of NK1 segments.
+  if (type === 'RelatedPerson') return users.length ? undefined : 'relatives';
+  // A diagnosis with a number in DG1-20 is added and deleted by itself.
+  if (type !== 'Condition' || sendersIdentifiers(resource).length) return undefined;
+  const visit = users.find((each) => each.type === 'Encounter');
+  return visit && `${visit.reference} ${conceptKey(extensionOf(resource, 'diagnosis-type')?.valueCodeableConcept)}`;
+};
+
+const scopeOf = ({ list, number, message }: Statement): string => `${message.sender} ${number} ${list}`;
+
+/** Gives a function that ends a resource which every sender that listed it has dropped. `statements` are its section's. */
+export const endingDropped = (statements: readonly Statement[]) => {
+  const newest = new Map(statements.filter(isUpdate).map((each) => [scopeOf(each), each.message.id]));
+  const emptying = statements.filter(({ cleared }) => cleared?.includes('diagnosis'));
+  const isEmptiedAfter = (listed: Statement) =>
+    emptying.some(
+      (each) =>
+        each.message.sender === listed.message.sender &&
+        listed.list?.startsWith(referenceOf(each)) &&
+        statements.indexOf(each) > statements.indexOf(listed),
+    );
+  return (resource: Resource | undefined, history: readonly Statement[]): Resource | undefined => {
+    const isRelative = resource?.resourceType === 'RelatedPerson';
+    if (!resource || resource.verificationStatus || !(isRelative || resource.resourceType === 'Condition'))
+      return resource;
+    const updates = history.filter(isUpdate);
+    const isListed = (each: Statement) =>
+      !each.list || (newest.get(scopeOf(each)) === each.message.id && !isEmptiedAfter(each));
+    if (!updates.length || updates.some(isListed)) return resource;
+    return isRelative ? { ...resource, active: false } : { ...resource, clinicalStatus: INACTIVE };
+  };
+};

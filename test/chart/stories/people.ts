@@ -1,0 +1,65 @@
+import { obr, obx, pid, pv1 } from '../ward.ts';
+
+const result = (send, ...patient) => send('ORU^R01', ...patient, obr({ 25: 'F' }), obx('2823-3', 4, 'F'));
+const [EAST, WEST] = ['#A^^^EAST^MR', '#W^^^WEST^MR'];
+
+export const people = {
+  'an empty field keeps a value, and "" clears it': [
+    (send) => [
+      send('ADT^A04', pid('A', { 11: '^^Ashby', 13: '5550100' })),
+      send('ADT^A08', pid('A', { 7: '', 11: '""' })),
+    ],
+    ({ all }) => {
+      expect(all('Patient')).toMatchObject([{ birthDate: '1980-01-01', telecom: [{ value: '5550100' }] }]);
+      expect(all('Patient')[0].address).toBeUndefined();
+    },
+  ],
+  "a laboratory's thin copy leaves the registered patient": [
+    (send) => [send('ADT^A04', pid('A', { 11: '^^Ashby' })), result(send, pid('A', { 5: 'VALE^A' }))],
+    ({ all }) => expect(all('Patient')).toMatchObject([{ name: [{ family: 'Vale' }], address: [{ city: 'Ashby' }] }]),
+  ],
+  'a second record number finds the patient': [
+    (send) => [send('ADT^A04', pid(`${EAST}~${WEST}`)), result(send, pid(WEST))],
+    ({ patients, ownersOf }) => expect([patients(), ownersOf('Observation')]).toEqual([['A,W'], ['A,W']]),
+  ],
+  "a stranger's number in PID-3 joins nobody": [
+    (send) => [
+      send('ADT^A04', pid(WEST, { 5: 'Roe^Ben', 7: '19550505', 8: 'M' })),
+      send('ADT^A04', pid(`${EAST}~${WEST}`)),
+      result(send, pid(WEST, { 5: 'Roe^Ben', 7: '19550505', 8: 'M' })),
+    ],
+    ({ patients, ownersOf }) => expect([patients(), ownersOf('Observation')]).toEqual([['A', 'W'], ['W']]),
+  ],
+  'twins who share an insurance card stay two': [
+    (send) => ['A', 'B'].map((each) => send('ADT^A04', pid(`#CARD^^^STATE^MA~#${each}^^^EAST^MR`))),
+    ({ patients }) => expect(patients()).toEqual(['A,CARD', 'B,CARD']),
+  ],
+  'a number that was retired two merges ago finds the survivor, who has everything': [
+    (send) => [
+      send('ADT^A01', pid('A'), pv1(), 'AL1|1|DA|7980^^RXNORM'),
+      send('ADT^A40', pid('B'), `MRG|${EAST}`),
+      send('ADT^A40', pid('C'), 'MRG|#B^^^EAST^MR'),
+      result(send, pid('A')),
+    ],
+    ({ patients, ownersOf }) => {
+      expect(patients()).toEqual(['C']);
+      expect(['Encounter', 'AllergyIntolerance', 'Observation'].flatMap(ownersOf)).toEqual(['C', 'C', 'C']);
+    },
+  ],
+  "a move of an account takes its results, and leaves the patient's allergies": [
+    (send) => {
+      const billed = (number) => pid(number, { 18: '#AC^^^EAST^AN' });
+      return [
+        send('ADT^A01', billed('A'), pv1(), 'AL1|1|DA|7980^^RXNORM'),
+        result(send, billed('A'), pv1()),
+        send('ADT^A44', billed('B'), `MRG|${EAST}||#AC^^^EAST^AN`),
+      ];
+    },
+    ({ ownersOf }) =>
+      expect(['Encounter', 'Observation', 'AllergyIntolerance'].flatMap(ownersOf)).toEqual(['B', 'B', 'A']),
+  ],
+  'PID-30 alone keeps the time of death': [
+    (send) => [send('ADT^A08', pid('A', { 29: '202405311200+0000', 30: 'Y' })), send('ADT^A08', pid('A', { 30: 'Y' }))],
+    ({ all }) => expect(all('Patient')).toMatchObject([{ deceasedDateTime: expect.stringContaining('2024-05-31') }]),
+  ],
+};
