@@ -132,23 +132,31 @@ test('after a fix, the replayed preliminary result leaves the subscriber with th
   await pipeline.reload();
   expect(await wardwire('replay', '--all')).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/1 open error, followed by 1 later/),
+    stderr: expect.stringMatching(/1 open error\./),
   });
   expect(await json('replay', '--cause', 'HL7_BAD_CHARSET', '--yes')).toEqual([
-    { isSent: true, chosen: 1, later: 1, refused: [] },
+    { isSent: true, chosen: 1, later: 0, refused: [] },
   ]);
   await pipeline.drained();
 
-  expect(deliveredSince(2)).toEqual(['preliminary 1', 'final 2']);
+  expect(deliveredSince(0).sort()).toEqual(['final 2', 'final 3']);
   const ids = subscriber.delivered.map(({ headers }) => headers['webhook-id']);
   expect(new Set(ids).size).toBe(ids.length);
   expect(await json('errors', 'list')).toEqual([]);
   expect(await succeed('errors', 'list', '--all', '--each')).toContain('(replayed)');
 });
 
-test('the message is traced to the subscriber', async () => {
+test('status counts it as late for its feed', async () => {
+  expect(await json('status')).toMatchObject([{ feeds: [{ feed: expect.stringContaining('WARD'), late: 1 }] }]);
+  expect(await succeed('status')).toMatch(/SET ASIDE AS LATE\n.*WARD.* 1\n/);
+});
+
+test('the late message is traced to the chart, and the final one to the subscriber', async () => {
   expect(await succeed('trace', 'M1')).toMatch(
-    /Bundle: .*1 Observation.*FAILED.*transform +done.*match .*labs.*deliver +delivered .*labs/s,
+    /Bundle: .*1 Observation.*FAILED.*transform +done.*store +done .*kept.*Observation/s,
+  );
+  expect(await succeed('trace', 'M2')).toMatch(
+    /store +done .*resources passed on.*match .*labs.*deliver +delivered .*labs/s,
   );
   const traces = await json('trace', '--patient', '1001');
   expect(traces.map(({ record }) => record.message.controlId)).toEqual(['M1', 'M2']);
@@ -162,7 +170,7 @@ test('a patient is reprocessed under a new configuration', async () => {
   expect(await succeed('reprocess', '--patient', '1002', '--dry-run')).toContain('1 message.');
   await succeed('reprocess', '--patient', '1002', '--since', '1h', '--yes');
   await pipeline.drained();
-  expect(deliveredSince(4)).toEqual(['corrected 3']);
+  expect(deliveredSince(2)).toEqual(['corrected 3']);
 });
 
 test('a paused subscription parks, and catches up when it is resumed', async () => {
@@ -170,14 +178,14 @@ test('a paused subscription parks, and catches up when it is resumed', async () 
   await send(labResult({ patient: '1003', number: 4 }));
   expect(await succeed('status')).toMatch(/labs +paused +1 /);
   await succeed('subscriptions', 'resume', 'labs');
-  await waitFor('the parked result', () => deliveredSince(5).length === 1, { timeoutMs: 240_000 });
+  await waitFor('the parked result', () => deliveredSince(3).length === 1, { timeoutMs: 240_000 });
 });
 
 test('a message too large for a request goes through S3, and tail shows it without committing', async () => {
   const notes = Array.from({ length: 70 }, (_, index) => `NTE|${index}||${randomBytes(75_000).toString('base64')}`);
   const large = labResult({ patient: '1004', number: 5, more: notes });
   await send(large);
-  expect(deliveredSince(6)).toEqual(['corrected 5']);
+  expect(deliveredSince(4)).toEqual(['corrected 5']);
   expect(await json('tail', 'hl7v2', '--last', '1')).toMatchObject([
     { bytes: large.length, isTruncated: true, message: { controlId: 'M5' } },
   ]);
@@ -195,7 +203,7 @@ test('a message too large for a request goes through S3, and tail shows it witho
   expect(stages).toEqual(expect.arrayContaining(groups.map(({ groupId }) => groupId)));
 });
 
-test('a notification that was given up is replayed to its subscriber alone, ahead of the newer one', async () => {
+test('a notification that was given up is replayed as its newest state, under the id that this has', async () => {
   await succeed('subscriptions', 'pause', 'labs');
   await send(labResult({ patient: '1005', number: 6, order: 'Z' }));
   await succeed('subscriptions', 'remove', 'labs');
@@ -203,16 +211,83 @@ test('a notification that was given up is replayed to its subscriber alone, ahea
   await succeed(
     'subscriptions',
     'add',
-    fileOf('labs.json', JSON.stringify(subscriber.subscription('labs', 'Observation?'))),
+    fileOf('labs.json', JSON.stringify(['labs', 'other'].map((id) => subscriber.subscription(id, 'Observation?')))),
   );
   await send(labResult({ patient: '1005', number: 7, order: 'Z' }));
-  const converted = (await pipeline.read(pipeline.topics.bundles)).length;
 
-  expect(await json('replay', '--stage', 'deliver', '--yes')).toMatchObject([{ chosen: 1, later: 1, refused: [] }]);
+  expect(await json('replay', '--stage', 'deliver', '--yes')).toMatchObject([{ chosen: 1, later: 0, refused: [] }]);
   await pipeline.drained();
-  expect(deliveredSince(7)).toEqual(['corrected 7', 'corrected 6', 'corrected 7']);
-  expect(await pipeline.read(pipeline.topics.bundles)).toHaveLength(converted);
-  expect(await succeed('trace', 'M6')).toMatch(/deliver +parked.*deliver +FAILED.*deliver +delivered/s);
+  expect(deliveredSince(5)).toEqual(['corrected 7', 'corrected 7']);
+  const [first, again] = subscriber.delivered.slice(-2);
+  expect([again.headers['webhook-id'], again.text]).toEqual([first.headers['webhook-id'], first.text]);
+  expect(subscriber.resourcesOf('other')).toHaveLength(1);
+  expect(await json('errors', 'list')).toEqual([]);
+  expect(await succeed('trace', 'M6')).toMatch(
+    /Bundle: [^\n]*1 Observation.*deliver +parked.*deliver +FAILED.*store +resent.*deliver +delivered/s,
+  );
+});
+
+const A08 = (number, pid) =>
+  `MSH|^~\\&|TEST|WARD|||202601021015+0000||ADT^A08|M${number}|P|2.5.1\rEVN|A08|202601021015+0000\rPID|1||${pid}\r`;
+const versionsOf = (patient) =>
+  subscriber.resourcesOf('people').filter(({ identifier }) => identifier[0].value === patient);
+
+test('reprocessing the first of two updates of one minute does not bring its address back', async () => {
+  await succeed(
+    'subscriptions',
+    'add',
+    fileOf('people.json', JSON.stringify(subscriber.subscription('people', 'Patient?'))),
+  );
+  const livesIn = (number, street) => A08(number, `1006^^^WARD^MR||TESTER^PAT||19700101|F|||${street}^^TOWN`);
+  const streets = () => versionsOf('1006').map(({ address }) => address[0].line[0]);
+  await send(livesIn(8, '1 OLD RD'));
+  const until = new Date().toISOString();
+  await send(livesIn(9, '2 NEW ST'));
+  expect(streets()).toEqual(['1 OLD RD', '2 NEW ST']);
+
+  expect(await json('reprocess', '--patient', '1006', '--until', until, '--yes')).toMatchObject([
+    { chosen: 1, later: 0 },
+  ]);
+  await pipeline.drained();
+  expect(streets()).toEqual(['1 OLD RD', '2 NEW ST']);
+  const [{ steps }] = await json('trace', 'M8');
+  expect(steps.filter(({ stage }) => stage === 'store').map(({ note }) => note.resources.length > 0)).toEqual([
+    true,
+    false,
+  ]);
+
+  await send(A08(10, '1006^^^WARD^MR||TESTER^PATRICIA'));
+  expect(streets()).toEqual(['1 OLD RD', '2 NEW ST', '2 NEW ST']);
+});
+
+test('a quiet reprocess fills the chart and tells nobody, until the next change', async () => {
+  // Addressed to no stage, it stands for a message that went through before there were charts.
+  await pipeline.produce({
+    topic: pipeline.topics.hl7v2,
+    key: 'WARD|1007',
+    value: A08(11, '1007^^^WARD^MR||TESTER^PAT||19700101|F'),
+    headers: { 'wardwire-replay-stage': 'nobody' },
+  });
+  expect(await json('reprocess', '--patient', '1007', '--quiet', '--yes')).toMatchObject([{ chosen: 1 }]);
+  await pipeline.drained();
+  expect(versionsOf('1007')).toEqual([]);
+
+  await send(A08(12, '1007^^^WARD^MR||TESTER^PATRICIA'));
+  expect(versionsOf('1007')).toMatchObject([{ name: [{ given: ['PATRICIA'] }], birthDate: '1970-01-01' }]);
+});
+
+test('record numbers that could not be joined are listed, until a merge settles it', async () => {
+  expect(await succeed('patient', 'conflicts')).toBe('There are no conflicts.\n');
+  await send(A08(13, '1008^^^CLINIC^MR||TESTER^PAT||19700101|F'));
+  await send(A08(14, '1009^^^WARD^MR~1008^^^CLINIC^MR||TESTER^PAT||19850505|F'));
+  expect(await succeed('patient', 'conflicts')).toMatch(
+    /^SINCE +FILED UNDER +NOT JOINED TO\n.*WARD\|1009 .*CLINIC\|1008\n$/,
+  );
+  expect(await json('patient', 'conflicts')).toMatchObject([{ numbers: [{ value: '1009' }, { value: '1008' }] }]);
+  expect(await wardwire('patient')).toMatchObject({ code: 2, stderr: expect.stringContaining('conflicts') });
+
+  await send(`${A08(15, '1009^^^WARD^MR||TESTER^PAT').replaceAll('A08', 'A40')}MRG|1008^^^CLINIC^MR\r`);
+  expect(await json('patient', 'conflicts')).toEqual([]);
 });
 
 test('the functions logged each call, and no patient data', () => {
