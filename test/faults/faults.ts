@@ -1,6 +1,8 @@
 // Each fault strikes while messages flow, and is over when it resolves.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { localArn } from '../../lib/local/offline.ts';
 import { waitFor } from '../support/pipeline.ts';
+import { replay } from './replay.ts';
 import { IDLE_LIMIT_MS } from './rig.ts';
 
 const OUTAGE_MS = 4000;
@@ -100,28 +102,48 @@ const outage = (name, setUp) => ({
   },
 });
 
-const serviceOutage = (name, service) =>
-  outage(name, ({ pipeline }, isUp) => pipeline.gateway.outages[isUp ? 'delete' : 'add'](service));
+/** `find` gives a service's name or a resource's ARN. */
+const awsOutage = (name, find) =>
+  outage(name, ({ pipeline }, isUp) => pipeline.gateway.outages[isUp ? 'delete' : 'add'](find(pipeline.settings)));
+
+const tableArn = (name) => localArn('dynamodb', `table/${name}`);
+
+/** It lasts until the store has failed by it, so that neither a wrong ARN nor the SDK's retries can make it a sham. */
+const chartTableOutage = {
+  name: 'take away the chart table',
+  async strike({ pipeline }, random) {
+    const { gateway, logs, settings } = pipeline;
+    await whenBusy(pipeline.function('store'), random);
+    const from = logs.length;
+    const hasFailed = () => logs.slice(from).some(({ line }) => line.includes('CHART_TABLE_UNAVAILABLE'));
+    gateway.outages.add(tableArn(settings.chartTable));
+    await Promise.all([sleep(OUTAGE_MS), waitFor('the store to miss the chart table', hasFailed)]);
+    gateway.outages.delete(tableArn(settings.chartTable));
+  },
+};
 
 const subscriberOutage = (index, manner, answer) =>
   outage(`subscriber ${index + 1}, which ${manner}`, ({ subscribers }, isUp, random) => {
-    subscribers[index].answer = isUp ? () => ({ status: 200 }) : () => answer(random);
+    subscribers[index].outage = isUp ? undefined : () => answer(random);
   });
 
 export const FAULTS = [
   ...STAGES.map(killFunction),
+  hangFunction('store'),
   hangFunction('deliver'),
   freezeFunctions,
   bounceBroker(0, 'kill'),
   bounceBroker(1, 'stop'),
   moveLeaders(2),
   changePassword('transform'),
-  serviceOutage('the table', 'dynamodb'),
-  serviceOutage('the bucket', 's3'),
+  chartTableOutage,
+  awsOutage('the table of subscriptions', ({ table }) => tableArn(table)),
+  awsOutage('the bucket', () => 's3'),
   subscriberOutage(0, 'answers 503', () => ({ status: 503 })),
   subscriberOutage(1, 'hangs up on a third of its requests', (random) =>
-    random() < 1 / 3 ? Promise.reject(new Error('hung up')) : { status: 200 },
+    random() < 1 / 3 ? Promise.reject(new Error('hung up')) : undefined,
   ),
+  replay,
 ];
 
 const fhirOutage = outage('the FHIR server', ({ fhir }, isUp) => fhir.setUp(isUp));
@@ -133,5 +155,6 @@ export const STORE_FAULTS = [
   killFunction('store'),
   hangFunction('store'),
   bounceBroker(0, 'kill'),
-  serviceOutage('the table', 'dynamodb'),
+  chartTableOutage,
+  replay,
 ];

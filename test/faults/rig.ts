@@ -5,6 +5,7 @@ import { startFhirServer } from '../support/fhir-server.ts';
 import { forEachStage, startTestPipeline, waitFor } from '../support/pipeline.ts';
 import { startSubscriber } from '../support/subscriber.ts';
 import { check } from './checker.ts';
+import { openDesk } from './desk.ts';
 
 const PARTITIONS = 6;
 const PATIENCE_MS = 900_000;
@@ -34,13 +35,20 @@ const startFhirLink = async () => {
   };
 };
 
+/** A fault sets `outage` to answer in its place, or `refuses` to pick the notifications that get a 422. */
+const startFallibleSubscriber = async ([id, types]) => {
+  const subscriber = Object.assign(await startSubscriber(), { id, types });
+  subscriber.answer = (request) => subscriber.outage?.() ?? { status: subscriber.refuses?.(request) ? 422 : 200 };
+  return subscriber;
+};
+
 /** The pipeline on three brokers, with two subscribers and, if asked for, a FHIR server. */
 export const startRig = async ({ hasFhirServer = false } = {}) => {
   const fhir = hasFhirServer ? await startFhirLink() : undefined;
-  const subscribers = await Promise.all(
-    Object.entries(SUBSCRIPTIONS).map(async ([id, types]) => Object.assign(await startSubscriber(), { id, types })),
-  );
+  const subscribers = await Promise.all(Object.entries(SUBSCRIPTIONS).map(startFallibleSubscriber));
+  const desk = await openDesk();
   const pipeline = await startTestPipeline({
+    configFile: desk.configFile,
     deployment: { partitions: PARTITIONS },
     // A killed function holds its partitions until its timeout.
     parameters: { ...forEachStage('TimeoutSeconds', 10), ...forEachStage('BatchSize', 200), FhirServerUrl: fhir?.url },
@@ -48,12 +56,17 @@ export const startRig = async ({ hasFhirServer = false } = {}) => {
     pollers: 2,
     subscriptions: subscribers.map(({ id, types, subscription }) => subscription(id, `[${types}]`)),
   });
+  await desk.attach(pipeline);
   const sent = [];
+  const drained = () => pipeline.drained({ timeoutMs: PATIENCE_MS });
 
   return {
     pipeline,
     subscribers,
     fhir,
+    desk,
+    sent,
+    drained,
 
     /** As an outside producer with a partitioner of its own, so that each batch's outputs go to several brokers. */
     async send(messages) {
@@ -64,6 +77,7 @@ export const startRig = async ({ hasFhirServer = false } = {}) => {
         key: `${patient}`,
         value: bytes,
       }));
+      if (!records.length) return;
       await waitFor('Kafka to take the feed', () => pipeline.produce(records).then(() => true));
       sent.push(...messages);
     },
@@ -74,15 +88,18 @@ export const startRig = async ({ hasFhirServer = false } = {}) => {
     },
 
     async judge() {
-      await pipeline.drained({ timeoutMs: PATIENCE_MS });
+      await drained();
       const subscriptions = subscribers.map(({ types, delivered }) => ({
         types,
         deliveries: delivered.map(({ headers, resource }) => ({ id: headers['webhook-id'], resource })),
       }));
-      const archived = (await pipeline.errors()).map(({ value }) => Buffer.from(value, 'base64'));
+      const archived = (await pipeline.errors()).map(({ code, value }) => ({
+        code,
+        bytes: Buffer.from(value, 'base64'),
+      }));
       return check({ sent, subscriptions, archived });
     },
 
-    stop: () => Promise.all([pipeline.stop(), fhir?.stop(), ...subscribers.map(({ close }) => close())]),
+    stop: () => Promise.all([pipeline.stop(), fhir?.stop(), desk.close(), ...subscribers.map(({ close }) => close())]),
   };
 };

@@ -1,4 +1,4 @@
-// Known ways to lose messages, done to a running pipeline from outside. The checker must notice each.
+// Known ways to lose messages or spoil a chart, done to a running pipeline from outside. The checker must notice each.
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { killFunction, moveLeaders } from './faults.ts';
@@ -14,9 +14,12 @@ const rewrite = async (target, pattern, replacement) => {
   throw new Error(`The bundle of ${target.spec.name} no longer has ${pattern}, so the sabotage needs mending`);
 };
 
+/** `shows` is the count that must not stay at zero. */
 export const SABOTAGES = [
   {
     name: 'a commit made before the produce',
+    shows: 'lost',
+    messages: 500,
     faults: [killFunction('transform')],
     async apply({ pipeline }) {
       const target = pipeline.function('transform');
@@ -27,11 +30,23 @@ export const SABOTAGES = [
   },
   {
     name: "kafkajs's own retry loop",
+    shows: 'lost',
+    messages: 1500,
     faults: [moveLeaders(0), moveLeaders(1)],
     async apply({ pipeline }) {
       const target = pipeline.function('transform');
       await rewrite(target, /retry:\s*\{\s*retries:\s*0\s*\}/, 'retry:{retries:8}');
       await rewrite(target, /\.partition\s*===\s*\w+\)\);?\s*if\s*\(/, '$&false&&');
     },
+  },
+];
+
+export const CHART_SABOTAGES = [
+  {
+    name: "a merge that leaves the patient's results behind",
+    shows: 'wrongCharts',
+    messages: 300,
+    faults: [],
+    apply: ({ pipeline }) => rewrite(pipeline.function('store'), /get needsSweep\(\)\s*\{/, '$&return false;'),
   },
 ];

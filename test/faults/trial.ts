@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createFeed, seededRandom } from './feed.ts';
+import { replay } from './replay.ts';
 import { startRig } from './rig.ts';
 
 /** While a fault lasts, a few more messages go this often, so that none strikes an idle pipeline. */
@@ -13,26 +14,47 @@ const shuffled = (items, random) =>
     .sort((one, other) => one.rank - other.rank)
     .map(({ item }) => item);
 
-/** Sends a seeded feed through a new pipeline while `faults` strike in a seeded order, and gives the verdict. */
+/** The replay comes in the middle: there are errors by then, and faults are still to meet what it sends. */
+const inOrder = (faults, random) => {
+  const others = shuffled(
+    faults.filter((fault) => fault !== replay),
+    random,
+  );
+  return faults.includes(replay) ? others.toSpliced(Math.ceil(others.length / 2), 0, replay) : others;
+};
+
+/**
+ * Sends a seeded feed through a new pipeline while `faults` strike in a seeded order, and gives the verdict. Where the
+ * faults outlast `messages`, the feed goes on.
+ */
 export const runTrial = async ({ messages, seed, faults, hasFhirServer, sabotage }) => {
   const random = seededRandom(seed);
-  const feed = createFeed(messages, random);
+  // Faults draw as often as timing has it, so the feed has numbers of its own.
+  const feed = createFeed({ size: messages, random: seededRandom(~seed), hasReplay: faults.includes(replay) });
+  const started = Date.now();
+  const seconds = () => Math.round((Date.now() - started) / 1000);
   const rig = await startRig({ hasFhirServer });
+  const send = (count) => rig.send(Array.from({ length: count }, () => feed.next().value));
+  const left = () => Math.max(messages - rig.sent.length, 0);
   try {
     await sabotage?.(rig);
-    for (const [index, { name, strike }] of shuffled(faults, random).entries()) {
-      const share = feed.length / (faults.length - index + 1);
+    for (const { prepare } of faults) prepare?.(rig);
+    for (const [index, { name, strike }] of inOrder(faults, random).entries()) {
+      const share = Math.max(left() / (faults.length - index + 1), messages / faults.length / 2);
       await rig.catchUp(Math.max(share, MOST_LAG));
-      console.error(`  ${name}`);
+      console.error(`  ${seconds()} s: ${name}`);
       let isOver = false;
       const flow = async () => {
-        await rig.send(feed.splice(0, share / 2));
-        for (; !isOver; await sleep(TRICKLE_MS)) await rig.send(feed.splice(0, Math.ceil(share / 100)));
+        await send(Math.ceil(share / 2));
+        // A small feed trickles more slowly than a message a time, or it would not stay small.
+        const pause = TRICKLE_MS * Math.max(1, 100 / share);
+        for (; !isOver; await sleep(pause)) await send(Math.ceil(share / 100));
       };
       await Promise.all([flow(), strike(rig, random).finally(() => (isOver = true))]);
     }
-    await rig.send(feed);
-    return await rig.judge();
+    await send(left());
+    for (const { finish } of faults) await finish?.(rig);
+    return { ...(await rig.judge()), sent: rig.sent.length, seconds: seconds() };
   } finally {
     await rig.stop();
   }
