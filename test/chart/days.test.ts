@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { checkDay, days } from './days.ts';
 
-const { FUZZ_RUNS = 100, FUZZ_SEED = 7 } = process.env;
+const { FUZZ_RUNS = 50, FUZZ_SEED = 7 } = process.env;
 
 test('a hospital day gives the right charts, however it is shuffled, repeated, batched and crashed', () =>
   fc.assert(

@@ -92,7 +92,8 @@ export const checkDay = async ({ steps, road, isShuffledWithinKeys, crashes }, f
 
   const held = mirrorOf(log);
   expect(describeCharts(held)).toEqual(truth);
-  expect(danglingIn(held)).toEqual([]);
+  // A server has the wards of earlier days already.
+  if (!fhir) expect(danglingIn(held)).toEqual([]);
   const stored = await storedIn(charts);
   const read = ({ resourceType, id }) => fhir.send('GET', `${resourceType}/${id}`);
   expect(describeCharts(fhir ? await Promise.all(stored.map(read)) : stored)).toEqual(truth);

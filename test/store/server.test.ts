@@ -11,6 +11,7 @@ import { lateMessages } from './server/late-messages.ts';
 import { orders } from './server/orders.ts';
 import { recovery } from './server/recovery.ts';
 import { statuses } from './server/statuses.ts';
+import { upgrade } from './server/upgrade.ts';
 
 const fhir = {};
 beforeAll(async () => Object.assign(fhir, await startFhirServer()));
@@ -23,6 +24,7 @@ describe('orders and allergies', () => orders(fhir));
 describe('statuses', () => statuses(fhir));
 describe('recovery', () => recovery(fhir));
 describe('failures', () => failures(fhir));
+describe('upgrade', () => upgrade(fhir));
 describe('stories', () => tellStories(STORIES, fhir));
 
 test('a hospital day gives the right charts on the server', () =>
