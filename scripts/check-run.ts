@@ -1,5 +1,5 @@
 // node scripts/check-run.ts FOLDER: runs the ADT A01 and ORU files under FOLDER through `wardwire run`, and checks that
-// a subscriber gets each Patient, Encounter and Observation that `wardwire convert` writes for them.
+// a subscriber gets each Patient, Encounter and Observation that `wardwire convert` writes or mentions for them.
 import { deepStrictEqual, ok } from 'node:assert';
 import { execFile } from 'node:child_process';
 import { globSync, readFileSync, writeFileSync } from 'node:fs';
@@ -48,7 +48,7 @@ const bundles: Bundle[] = convert.stdout
   .map((line) => JSON.parse(line));
 const expected = bundles
   .flatMap(({ entry = [] }) => entry)
-  .filter(({ request, resource }) => request?.method === 'PUT' && TYPES.includes(`${resource?.resourceType}`))
+  .filter(({ resource }) => TYPES.includes(`${resource?.resourceType}`))
   .map(({ resource, fullUrl }) => `${resource?.resourceType}/${fullUrl?.replace('urn:uuid:', '')}`);
 deepStrictEqual(delivered, new Set(expected));
 ok(

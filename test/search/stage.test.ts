@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { openTable } from '../../lib/aws/table.ts';
 import { packageRoot } from '../../lib/paths.ts';
 import { createMatchStage } from '../../lib/stages/match.ts';
-import { createStoreStage } from '../../lib/stages/store.ts';
 import { createRegistry } from '../../lib/subscriptions/registry.ts';
+import { storePipeline } from '../store/pipeline.ts';
 import { startAws } from '../support/aws.ts';
 import { stageHarness } from '../support/stage.ts';
 
@@ -73,7 +73,7 @@ afterAll(() => {
   return aws.stop();
 });
 
-test('the match command and the match stage decide alike, with the store stage before it or not', async () => {
+test('the match command and the match stage decide alike, and the store stage adds only what is new to it', async () => {
   const file = join(folder, 'subscriptions.json');
   writeFileSync(file, JSON.stringify(subscriptions));
   const args = [join(packageRoot, 'bin/wardwire.js'), 'match', '--subscriptions', file, '--timezone', timezone];
@@ -84,14 +84,21 @@ test('the match command and the match stage decide alike, with the store stage b
   const table = openTable(await aws.createTable());
   await createRegistry(table, { allowedEndpoints: [], topics }).seed(subscriptions);
   const records = input.map((value) => ({ value }));
-  const store = stageHarness(createStoreStage({ topics }));
+  const store = storePipeline();
   await store.run(records);
-  for (const sent of [records, store.outputs()]) {
+  const matchesOf = async (sent) => {
     const match = stageHarness(createMatchStage({ table, topics, timezone }));
     await match.run(sent.map(({ key, value, headers }) => ({ key, value, headers })));
-    const pairs = match
+    return match
       .outputs()
-      .map(({ headers }) => `${headers['wardwire-subscription']} ${headers['wardwire-resource']}`);
-    expect(pairs.sort()).toEqual(EXPECTED);
-  }
+      .map(
+        ({ headers }) =>
+          `${headers['wardwire-subscription']} ${headers['wardwire-resource'].replace('/_history/1', '')}`,
+      )
+      .sort();
+  };
+  expect(await matchesOf(records)).toEqual(EXPECTED);
+  // A patient who is new to the charts is news for everyone, even one who was only mentioned or meant for one subscriber.
+  const news = ['also-patients Patient/p1', 'patients Patient/p1', 'also-patients Patient/p3'];
+  expect(await matchesOf(store.outputs())).toEqual([...EXPECTED, ...news].sort());
 });
