@@ -3,7 +3,7 @@ import { PermanentError } from '../errors.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { outranks } from './fold.ts';
 import { isOrder } from './numbers.ts';
-import { isControl } from './orders.ts';
+import { isControl } from './order-statements.ts';
 import type { Conflict, People } from './people.ts';
 import { type Change, render } from './render.ts';
 import { type Held, PATIENT_SECTION, referenceOfHeld, withStatements } from './section.ts';
@@ -68,7 +68,7 @@ const changedConflicts = ({ conflicts: before }: People, { conflicts: after }: P
   new Map([...new Set(before.keys()).symmetricDifference(after)].map((name) => [name, after.get(name)]));
 
 const refuse = ({ type }: Statement): never => {
-  if (type === 'Observation')
+  if (type === 'Observation' || type === 'DiagnosticReport')
     throw new PermanentError(
       'RESULT_AMBIGUOUS',
       'OBX-3: the report has several results that this one could mean. Have the sender repeat them all, or tell them apart in OBX-4',
@@ -117,7 +117,8 @@ export class Chart {
       const now = ownershipOf(patient);
       const mayMoveVisit =
         now.hasAccountMoves && placed.some(({ said }) => said.type === 'Encounter' && isUpdate(said));
-      if (mayMoveVisit || (now !== ownership && now.differsFrom(ownership)))
+      const mayMoveResults = now.hasMoves && placed.some((each) => this.#givesVisitToResults(each));
+      if (mayMoveVisit || mayMoveResults || (now !== ownership && now.differsFrom(ownership)))
         sections.set(PATIENT_SECTION, { ...patient, needsSweep: true });
 
       const { view, changes } = await this.#render(changed());
@@ -176,6 +177,14 @@ export class Chart {
 
   endSweep(): void {
     this.sections.set(PATIENT_SECTION, { ...this.sections.get(PATIENT_SECTION), needsSweep: undefined });
+  }
+
+  /** A result or a dose that names no visit goes with its order's, and the order can arrive after it. */
+  #givesVisitToResults(placed: Placed): boolean {
+    const { said } = placed;
+    const namesVisit = ({ visit, account }: Said) => (visit ?? account) !== undefined;
+    const lacksVisit = (each: Said) => each.intent === 'mention' && isOrder(each) && !namesVisit(each);
+    return isOrder(said) && namesVisit(said) && this.sections.get(this.#homeOf(placed)).statements.some(lacksVisit);
   }
 
   /** An order, and what belongs to it, is kept where its other number's orders are. */

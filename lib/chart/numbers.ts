@@ -29,8 +29,10 @@ export const isBare = ({ system }: Identifier): boolean => system?.startsWith(SE
 const facilityOf = ({ system = '' }: Identifier): string | undefined =>
   system.startsWith(SENDERS_SYSTEM) ? system.slice(SENDERS_SYSTEM.length) : undefined;
 
-export const hasNamespace = (number: Identifier): boolean =>
-  !isBare(number) || facilityOf(number)?.includes('/') === true;
+/** A namespace that many sites use, such as `EHR`. */
+export const genericNameOf = (number: Identifier): string | undefined => facilityOf(number)?.split('/')[1];
+
+export const hasNamespace = (number: Identifier): boolean => !isBare(number) || genericNameOf(number) !== undefined;
 
 /** Whether `bare` is the number `other` without its namespace, from the facility that `other` came from or names. */
 const isShortFor = (bare: Identifier, other: Identifier, { message: { sender } }: Statement): boolean => {

@@ -1,53 +1,13 @@
-// Which order each statement means, and what an order's controls and reports make of it.
-import type { Coding, Extension, Identifier, Reference, ServiceRequest, Timing } from 'fhir/r4.d.ts';
-import { medicationStatus, supplyStatus } from '../convert/order-statuses.ts';
-import { identifiersOf, type Resource } from '../fhir/resource.ts';
-import { codesOf, codingsOf, extensionOf, sendersIdentifiers, wordsOf } from './content.ts';
-import { fold, isProvisional, isSettled } from './fold.ts';
+// Which order each statement means.
+import { isCounter } from '../convert/datatypes/identifier.ts';
 import type { Grouping } from './grouping.ts';
-import { hasNamespace, haveSameNumber, isBare, numberOf } from './numbers.ts';
+import { genericNameOf, hasNamespace, haveSameNumber, isBare, numberOf, type Role } from './numbers.ts';
+import { isInTime } from './order-state.ts';
+import { controlCodeOf, haveOtherItems, haveSameItem, isControl, isNew, namesItem } from './order-statements.ts';
 import { type History, isUpdate, type Statement } from './statement.ts';
 
-/** A control that finds no earlier order comes from a clock that is behind. After this long it is about an older order. */
-const MAX_EARLY_MS = 24 * 3_600_000;
-
-const codesAt = (resource: Resource | undefined, extension: string): string[] =>
-  codesOf(extensionOf(resource, extension)?.valueCodeableConcept);
-
-/** The concepts that say what was ordered: the service, or the drug as it was asked for and as it is given. */
-const itemsOf = ({ resource }: Statement): unknown[] =>
-  [
-    resource?.code,
-    resource?.itemCodeableConcept,
-    resource?.medicationCodeableConcept,
-    resource?.medicationReference && { text: (resource.medicationReference as Reference).display },
-    extensionOf(resource, 'requested-medication')?.valueCodeableConcept,
-  ].filter((item) => item && codingsOf(item)[0]?.system?.endsWith('data-absent-reason') !== true);
-
-const namesOf = (statement: Statement): string[] =>
-  itemsOf(statement).flatMap((item) => (codesOf(item).length ? codesOf(item) : wordsOf(item)));
-
-export const haveSameItem = (a: Statement, b: Statement): boolean => {
-  const names = namesOf(b);
-  return namesOf(a).some((name) => names.includes(name));
-};
-
-/** Two codes of one system are two things. A laboratory's own code may well stand for the service that was ordered. */
-const haveOtherItems = (a: Statement, b: Statement): boolean => {
-  const [one = [], other = []] = [a, b].map((each): Coding[] => itemsOf(each).flatMap(codingsOf));
-  return !haveSameItem(a, b) && one.some(({ system }) => other.some((coding) => coding.system === system));
-};
-
-/** An ORC alone does not say what kind of order it is about. */
-export const isControl = (statement: Statement): boolean =>
-  statement.type === 'ServiceRequest' &&
-  isUpdate(statement) &&
-  !statement.resource?.code &&
-  codesAt(statement.resource, 'order-control').some((code) => code.toUpperCase() !== 'NW');
-
-const isNew = (statement: Statement): boolean =>
-  statement.isAdopted === true ||
-  codesAt(statement.resource, 'order-control').some((code) => code.toUpperCase() === 'NW');
+/** ORC-1. Only a change can give an order another service. */
+const CHANGES = new Set<unknown>(['XO', 'XR', 'XX']);
 
 /** The placer's number decides where both have one, since one accession can cover several orders. */
 const isNumberedAlike = (statement: Statement, order: History): boolean => {
@@ -59,6 +19,40 @@ const isNumberedAlike = (statement: Statement, order: History): boolean => {
 
 const isRefill = ({ resource }: Statement): boolean => resource?.intent === 'proposal';
 
+const hasItemOf = (statement: Statement) => (order: History) => order.some((each) => haveSameItem(statement, each));
+
+const isOtherService = (statement: Statement, order: History): boolean =>
+  statement.type === 'ServiceRequest' && order.some((each) => haveOtherItems(statement, each));
+
+/** The pharmacy sends its own product for the drug that was asked for. */
+const isEncoding = ({ resource }: Statement, order: History): boolean =>
+  order.every((each) => isControl(each) || each.resource?.intent !== resource?.intent);
+
+/** A department with a facility name of its own answers under the placer's namespace, even one that many sites use. */
+const hasGenericNumberOf = (statement: Statement) => (order: History) => {
+  const nameOf = (each: Statement) => {
+    const placer = numberOf(each, 'PLAC');
+    return placer && genericNameOf(placer) && !isCounter(`${placer.value}`)
+      ? `${genericNameOf(placer)} ${placer.value}`
+      : undefined;
+  };
+  return nameOf(statement) !== undefined && order.some((each) => nameOf(each) === nameOf(statement));
+};
+
+/** The orders that a statement's numbers lead to. Those of its own facility come before another's. */
+const numberedAmong = (statement: Statement, orders: readonly History[]): History[] => {
+  const own = orders.filter((order) => isNumberedAlike(statement, order));
+  const answers = (order: History) =>
+    isControl(statement) || (hasItemOf(statement)(order) && (!isNew(statement) || isEncoding(statement, order)));
+  return own.length ? own : orders.filter(hasGenericNumberOf(statement)).filter(answers);
+};
+
+/** One order can have come under each of its numbers alone. It shows when a statement has both. */
+const halvesAmong = (orders: readonly History[]): (History | undefined)[] => {
+  const lacks = (role: Role) => (order: History) => order.every((each) => !numberOf(each, role));
+  return [orders.find(lacks('FILL')), orders.find(lacks('PLAC'))];
+};
+
 const orderFor = (statement: Statement, numbered: readonly History[]): History | undefined => {
   const stored =
     statement.isAdopted &&
@@ -66,31 +60,29 @@ const orderFor = (statement: Statement, numbered: readonly History[]): History |
   if (stored) return stored;
   const others = numbered.filter((order) => order.every(({ message }) => message.id !== statement.message.id));
   // Two orders of one message for one item are told apart by their place, which is part of their ids.
-  const alike = others.filter((order) => order.some((each) => haveSameItem(statement, each)));
+  const alike = others.filter(hasItemOf(statement));
   if (alike.length) return alike.find((order) => order.some(({ id }) => id === statement.id)) ?? alike[0];
   const [only] = numbered;
   if (!only || numbered.length > 1 || !others.length) return undefined;
-  // The pharmacy sends its own product for the drug that was asked for, and a diet replaces the diet.
-  const isEncoded = only.every((each) => isControl(each) || each.resource?.intent !== statement.resource?.intent);
-  const isUnnamed = !namesOf(statement).length || only.every((each) => !namesOf(each).length);
-  return !isNew(statement) || isEncoded || isUnnamed ? only : undefined;
+  if (isOtherService(statement, only) && !CHANGES.has(controlCodeOf(statement))) return undefined;
+  const isUnnamed = !namesItem(statement) || !only.some(namesItem);
+  return !isNew(statement) || isEncoding(statement, only) || isUnnamed ? only : undefined;
 };
 
 const mentionedOrder = (mention: Statement, numbered: readonly History[], all: readonly History[]) => {
-  const isAlike = (order: History) => order.some((each) => haveSameItem(mention, each));
+  const isAlike = hasItemOf(mention);
   const alike = numbered.filter(isAlike);
   if (alike.length)
     return alike.find((order) => order.some((each) => haveSameNumber(mention, each, 'FILL'))) ?? alike[0];
   const [only] = numbered;
-  const isOther = mention.type === 'ServiceRequest' && only?.some((each) => haveOtherItems(mention, each));
-  if (numbered.length === 1 && !isOther) return only;
+  if (only && numbered.length === 1 && !isOtherService(mention, only)) return only;
   // A laboratory gives the placer's number back without saying whose it is.
   const placer = numberOf(mention, 'PLAC');
   const answers = (each: Statement) => {
     const number = numberOf(each, 'PLAC');
     return placer && number && number.value === placer.value && (isBare(placer) || isBare(number));
   };
-  const answered = all.filter((order) => order.some(answers) && (isAlike(order) || !namesOf(mention).length));
+  const answered = all.filter((order) => order.some(answers) && (isAlike(order) || !namesItem(mention)));
   return answered.length === 1 ? answered[0] : undefined;
 };
 
@@ -114,24 +106,34 @@ export const groupOrders = (statements: readonly Statement[]): Grouping => {
     order ? order.push(statement) : orders.push([statement]);
 
   const control = (statement: Statement, numbered: readonly History[]) => {
-    if (differInNamespace(numbered)) ambiguous.push(statement);
-    else for (const order of numbered) order.push(statement);
+    const byFiller = numbered.filter((order) => order.some((each) => haveSameNumber(statement, each, 'FILL')));
+    const meant = byFiller.length && !halvesAmong(byFiller)[1] ? byFiller : numbered;
+    if (differInNamespace(meant)) ambiguous.push(statement);
+    else for (const order of meant) order.push(statement);
+  };
+  const update = (statement: Statement) => {
+    const numbered = numberedAmong(statement, ofKind(statement));
+    const alike = numbered.filter(hasItemOf(statement));
+    const [placed, filled] = halvesAmong(alike);
+    // Some senders name a drug in an OBR when they stop it.
+    const ofOtherKind =
+      numbered.length || isNew(statement) || statement.type !== 'ServiceRequest'
+        ? []
+        : numberedAmong(statement, orders).filter(hasItemOf(statement));
+    if (!isNew(statement) && differInNamespace(alike)) ambiguous.push(statement);
+    else if (ofOtherKind.length) control(statement, ofOtherKind);
+    else if (placed && filled && placed !== filled)
+      placed.push(...orders.splice(orders.indexOf(filled), 1).flat(), statement);
+    else add(statement, orderFor(statement, numbered));
   };
 
   const waiting: Statement[] = [];
   // A control can give an order the number by which the next message finds it, so they are taken in turn.
   for (const statement of statements.filter(isUpdate)) {
-    if (isControl(statement)) {
-      const numbered = orders.filter((order) => isNumberedAlike(statement, order));
-      if (numbered.length) control(statement, numbered);
-      else waiting.push(statement);
-      continue;
-    }
-    const numbered = ofKind(statement).filter((order) => isNumberedAlike(statement, order));
-    const order = orderFor(statement, numbered);
-    const alike = numbered.filter((each) => each.some((other) => haveSameItem(statement, other)));
-    if (!isNew(statement) && differInNamespace(alike)) ambiguous.push(statement);
-    else add(statement, order);
+    const numbered = isControl(statement) && orders.filter((order) => isNumberedAlike(statement, order));
+    if (!numbered) update(statement);
+    else if (numbered.length) control(statement, numbered);
+    else waiting.push(statement);
   }
   for (const mention of statements.filter(({ intent }) => intent === 'mention')) {
     const all = ofKind(mention);
@@ -145,76 +147,10 @@ export const groupOrders = (statements: readonly Statement[]): Grouping => {
     );
   }
   for (const statement of waiting) {
-    const isInTime = ([first]: History) =>
-      (first.message.time ?? 0) - (statement.message.time ?? Infinity) <= MAX_EARLY_MS;
-    control(
-      statement,
-      orders.filter((order) => isNumberedAlike(statement, order) && isInTime(order)),
-    );
+    const inTime = orders.filter(([first]) => isInTime(statement, first));
+    control(statement, numberedAmong(statement, inTime));
   }
 
   for (const order of orders) order.sort((a, b) => placeOf(a) - placeOf(b));
   return { histories: orders, ambiguous };
-};
-
-/** A control as an update of an order of this kind. */
-const asUpdateOf = (resourceType: string, control: Statement): Statement => {
-  const { resource } = control;
-  const stated = resource?.status as ServiceRequest['status'];
-  const codes = [...codesAt(resource, 'order-control'), ...codesAt(resource, 'order-status')];
-  const statuses: Record<string, unknown> = {
-    MedicationRequest: medicationStatus(stated, codes),
-    SupplyRequest: supplyStatus(stated),
-  };
-  const extension = resource?.extension as Extension[] | undefined;
-  const said = {
-    resourceType,
-    extension,
-    identifier: sendersIdentifiers(resource),
-    status: statuses[resourceType] ?? stated,
-  };
-  return { ...control, resource: said, cleared: undefined };
-};
-
-const repeats = ({ occurrenceTiming, asNeededBoolean }: Resource): boolean => {
-  const { repeat, code } = (occurrenceTiming ?? {}) as Timing;
-  if (repeat?.count !== undefined) return repeat.count > 1;
-  const isOnce = /^(ONCE|ONE ?TIME|X1|1X|STAT|NOW|ASAP|ROUTINE|)$/i.test(codesOf(code)[0] ?? code?.text ?? '');
-  return Boolean(asNeededBoolean || repeat?.period || !isOnce);
-};
-
-/** The status of each report that mentions the order. */
-const reportStatuses = (history: readonly Statement[]): unknown[] => {
-  const statuses = new Map<string, unknown>();
-  for (const { report } of history) {
-    if (!report || report.status === undefined) continue;
-    const isSetAside = isSettled(statuses.get(report.name)) && isProvisional(report.status);
-    if (!isSetAside) statuses.set(report.name, report.status);
-  }
-  return [...statuses.values()];
-};
-
-const statusAfterReports = (order: Resource, statuses: readonly unknown[], isMentioned: boolean): unknown => {
-  const standing = statuses.filter((status) => isSettled(status) || isProvisional(status));
-  const isOpen = ['active', 'on-hold', 'unknown'].includes(`${order.status}`) || isMentioned;
-  if (!statuses.length || !isOpen) return order.status;
-  if (repeats(order)) return isMentioned ? 'active' : order.status;
-  if (standing.length && standing.every(isSettled)) return 'completed';
-  if (statuses.every((status) => status === 'cancelled')) return 'revoked';
-  return isMentioned && standing.length ? 'active' : order.status;
-};
-
-export const renderOrder = (history: readonly Statement[]): Resource | undefined => {
-  const first = history.find((each) => isUpdate(each) && !isControl(each)) ?? history.find((each) => !isControl(each));
-  if (!first) return undefined;
-  // Whatever its time, a control takes effect after the order that it finds.
-  const updates = history.filter((each) => each !== first && isUpdate(each));
-  const order = fold([first, ...updates.map((each) => (isControl(each) ? asUpdateOf(first.type, each) : each))]);
-  if (order?.resourceType !== 'ServiceRequest') return order;
-  const isMentioned = !history.some(isUpdate);
-  const status = statusAfterReports(order, reportStatuses(history), isMentioned);
-  const learnt = (['PLAC', 'FILL'] as const).flatMap((role): Identifier | [] =>
-    numberOf({ resource: order }, role) ? [] : (history.map((each) => numberOf(each, role)).find(Boolean) ?? []),
-  );
-  return { ...order, status, ...(learnt.length > 0 && { identifier: [...identifiersOf(order), ...learnt] }) };
 };

@@ -4,7 +4,7 @@ import { DERIVED_SYSTEM, uuidIn } from '../convert/identity.ts';
 import { businessIdentifierOf, type Entry } from '../fhir/bundle.ts';
 import type { Resource } from '../fhir/resource.ts';
 import { checkPath } from './clear.ts';
-import { codesOf, effectiveOf, extensionOf, referenceIn } from './content.ts';
+import { codesOf, extensionOf, referenceIn } from './content.ts';
 import { idOfIdentifier, type Node, numbersOf, toNodes } from './entries.ts';
 import { IMMUNIZATIONS, sectionOf } from './filing.ts';
 import { listOf } from './lists.ts';
@@ -106,7 +106,6 @@ const perReport = (order: Filed, filed: ReadonlyMap<Node, Filed>): Filed[] => {
   const mentions = reports.map(({ said: report, section, node: { reference } }): Filed => {
     const { code, identifier } = report.resource as Resource;
     const own = [identifier, node.asked].flat().filter((each) => each !== undefined);
-    const name = [numberOf(report, 'FILL')?.value, codesOf(code)[0], effectiveOf(report.resource)].join(' ');
     return {
       node,
       section: isNumbered ? order.section : section,
@@ -115,7 +114,12 @@ const perReport = (order: Filed, filed: ReadonlyMap<Node, Filed>): Filed[] => {
         intent: 'mention',
         resource: said.resource && { ...said.resource, ...(reports.length > 1 && { code, identifier: own }) },
         referredFrom: [section],
-        report: { reference, name, status: statedStatus(report) },
+        report: {
+          reference,
+          filler: numberOf(report, 'FILL')?.value,
+          code: codesOf(code)[0],
+          status: statedStatus(report),
+        },
       },
     };
   });

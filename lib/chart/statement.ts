@@ -61,9 +61,11 @@ export interface Said {
   /** Of a move: the record number that the visit or account leaves, or the reference that replaces its own. */
   readonly movedFrom?: string | undefined;
   readonly replacedBy?: string | undefined;
-  /** Of an order: the sections that refer to it, and the report that mentions it, by a name that outlasts a merge. */
+  /** Of an order: the sections that refer to it, and the report that mentions it. */
   readonly referredFrom?: readonly string[] | undefined;
-  readonly report?: { readonly reference: string; readonly name: string; readonly status: unknown } | undefined;
+  readonly report?:
+    | { readonly reference: string; readonly filler?: string; readonly code?: string; readonly status: unknown }
+    | undefined;
   /** Of a result: it is a line of a TX or FT text, and what the message called its report. */
   readonly isText?: true | undefined;
   readonly reportStatus?: unknown;
@@ -102,11 +104,15 @@ const hasSoundTime = ({ time, arrival: [arrived] }: Message): boolean =>
 const areRivals = (a: History, b: History): boolean =>
   a.some((one) => b.some((other) => one.type === other.type && isUpdate(one) === isUpdate(other)));
 
-/** A message with no time follows all that arrived before it. One from the future yields to all that arrive after it. */
+/**
+ * A message with no time follows all that arrived before it. One from the future does too, and yields to all that arrive
+ * after it, but for those that were outdated already.
+ */
 const placeOf = (unsound: History, messages: readonly History[]): number => {
   const [{ message }] = unsound;
   if (message.time === undefined) return messages.findLastIndex(([each]) => byArrival(each.message, message) < 0) + 1;
-  const next = messages.findIndex((each) => byArrival(each[0].message, message) > 0 && areRivals(unsound, each));
+  const last = messages.findLastIndex((each) => byArrival(each[0].message, message) < 0 && areRivals(unsound, each));
+  const next = messages.findIndex((each, index) => index > last && areRivals(unsound, each));
   return next < 0 ? messages.length : next;
 };
 

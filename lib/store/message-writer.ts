@@ -5,6 +5,7 @@ import type { Conflict } from '../chart/people.ts';
 import { withReferences } from '../chart/references.ts';
 import { type Receipt, receiptKey, referenceOfHeld } from '../chart/section.ts';
 import { referenceOf } from '../chart/statement.ts';
+import { PermanentError } from '../errors.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { patientKeyOf } from '../fhir/patient-key.ts';
 import { mapPooled } from '../pool.ts';
@@ -56,11 +57,19 @@ export class MessageWriter {
     const { ofPatients, notices, message } = this.#job;
     const alone: Part = { filed: [], ties: { required: [receiptKey(message.id, 0)], optional: [] } };
     const count = Math.max(ofPatients.length, notices.length ? 1 : 0);
+    let refusal: PermanentError | undefined;
     // A mended configuration can give a message fewer parts, and what the others said is then taken back.
     for (let index = 0, earlier = 0; index < Math.max(count, earlier); index++) {
-      const receipt = await this.#writePart(session, ofPatients[index] ?? alone, { index, count, upcoming });
-      earlier = Math.max(earlier, receipt?.parts ?? 0);
+      try {
+        const receipt = await this.#writePart(session, ofPatients[index] ?? alone, { index, count, upcoming });
+        earlier = Math.max(earlier, receipt?.parts ?? 0);
+      } catch (error) {
+        // What is refused for one patient must not keep back the results of the next.
+        if (!(error instanceof PermanentError)) throw error;
+        refusal ??= error;
+      }
     }
+    if (refusal) throw refusal;
     return this.#stored;
   }
 

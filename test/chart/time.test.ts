@@ -20,6 +20,17 @@ test('a message from the future yields to those that arrive after it', async () 
   expect(chartAfter(pipeline).lines('Patient')).toEqual(['Hart active']);
 });
 
+test('what is refused for one patient does not keep back the next one of the message', async () => {
+  const pipeline = storePipeline();
+  const next = [pid('1002^^^EAST^MR'), obr({ 25: 'F' }), obx('2951-2', 140, 'F')];
+  await pipeline.send(
+    message('ORU^R01', '1000', obr({ 25: 'F' }), obx('2823-3', 4, 'F'), obx('2823-3', 5, 'F')),
+    message('ORU^R01', '1100', obr({ 25: 'C' }), obx('2823-3', 6, 'C'), ...next),
+  );
+  expect(pipeline.errors()).toMatchObject([{ code: 'RESULT_AMBIGUOUS' }]);
+  expect(chartAfter(pipeline).lines('Observation')).toContain('2951-2 140 final');
+});
+
 test('a late message is counted for its feed once, and a repeat gives no event', async () => {
   const ada = newPatient();
   const [admission, discharge] = [ada.adt('A01', '1000'), ada.adt('A03', '1100')].map((hl7) =>

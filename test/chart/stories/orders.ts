@@ -1,6 +1,8 @@
-import { obr, obx, pid } from '../ward.ts';
+import { obr, obx, pid, pv1 } from '../ward.ts';
 
 const WARFARIN = 'RXO|855332^Warfarin^RXNORM|5||mg^^UCUM';
+const ENCODED = 'RXE|^QD|855332^Warfarin^RXNORM|5||mg^^UCUM';
+const drug = (send, fields, type = 'RDE^O11') => send(type, pid(), `ORC|${fields}`, ENCODED);
 const order = (send, number, service, type = 'ORM^O01') =>
   send(type, pid(), `ORC|NW|${number}`, obr({ 2: number, 3: '', 4: `${service}^^LN` }));
 const control = (send, fields, type = 'ORM^O01') => send(type, pid(), `ORC|${fields}`);
@@ -16,6 +18,73 @@ export const orders = {
       ...['HD', 'RL', 'DC'].map((code) => control(send, `${code}|#P1`)),
     ],
     hasOrders('855332 stopped'),
+  ],
+  'an ORC alone in an RDE stops both drugs that have its number, and makes up none': [
+    (send) => [
+      send('RDE^O11', pid(), 'ORC|NW|#P1^EAST', ENCODED, 'ORC|NW|#P1^EAST', ENCODED.replace('855332', '197805')),
+      control(send, 'DC|#P1^EAST', 'RDE^O11'),
+      control(send, 'DC|#P2^EAST', 'RDE^O11'),
+    ],
+    hasOrders('197805 stopped', '855332 stopped'),
+  ],
+  'a change of dose does not release a drug that is on hold': [
+    (send) => [drug(send, 'NW|#P1^EAST'), control(send, 'HD|#P1^EAST'), drug(send, 'XO|#P1^EAST')],
+    hasOrders('855332 on-hold'),
+  ],
+  'a release holds through any number of changes': [
+    (send) => ['NW', 'HD', 'XO', 'RL', 'XO', 'XO', 'XO'].map((code) => drug(send, `${code}|#P1^EAST`)),
+    hasOrders('855332 active'),
+  ],
+  "the pharmacy's new order does not start a drug that its placer has stopped": [
+    (send) => [
+      send('ORM^O01', pid(), 'ORC|NW|#P1^EHR', WARFARIN),
+      control(send, 'DC|#P1^EHR'),
+      drug(send, 'NW|#P1^EHR|#F1^RX', 'RDE^O11@PHARM'),
+    ],
+    hasOrders('855332 stopped'),
+  ],
+  'the placer can order it again under the same number': [
+    (send) => [drug(send, 'NW|#P1^EAST'), control(send, 'DC|#P1^EAST'), drug(send, 'NW|#P1^EAST')],
+    hasOrders('855332 active'),
+  ],
+  'a stop holds that is dated just before its order': [
+    (send) => [drug(send, 'DC|#P1^EAST'), drug(send, 'NW|#P1^EAST')],
+    hasOrders('855332 stopped'),
+  ],
+  'a stop that names the drug in an OBR reaches it': [
+    (send) => [
+      drug(send, 'NW|#P1^EAST'),
+      send('ORM^O01', pid(), 'ORC|DC|#P1^EAST', obr({ 3: '', 4: '855332^^RXNORM' })),
+    ],
+    hasOrders('855332 stopped'),
+  ],
+  "a pharmacy stops a drug under the placer's namespace, though many sites use that": [
+    (send) => [drug(send, 'NW|#P1^EHR'), control(send, 'DC|#P1^EHR', 'ORM^O01@PHARM')],
+    hasOrders('855332 stopped'),
+  ],
+  'an order that came under each of its numbers alone is one': [
+    (send) => [drug(send, 'NW|#P1^EAST'), drug(send, 'NW||#F1^RX'), drug(send, 'DC|#P1^EAST|#F1^RX')],
+    hasOrders('855332 stopped'),
+  ],
+  'a cancellation of another service under the same number leaves the first': [
+    (send) => [order(send, '#P1^EAST', '1-8'), send('ORM^O01', pid(), 'ORC|CA|#P1^EAST', obr({ 3: '', 4: '2-6^^LN' }))],
+    hasOrders('1-8 active', '2-6 revoked'),
+  ],
+  'a final report completes its order, though the preliminary one had another time and no filler number': [
+    (send) => [
+      order(send, '#P1^EAST', '24326-1'),
+      send('ORU^R01', pid(), obr({ 3: '', 25: 'P' }), obx('2823-3', 4, 'P')),
+      send('ORU^R01', pid(), obr({ 7: '202406010015+0000', 25: 'F' }), obx('2823-3', 4, 'F')),
+    ],
+    hasOrders('24326-1 completed'),
+  ],
+  'a result that names no visit moves with its order': [
+    (send) => [
+      send('ORM^O01', pid('B'), pv1(), 'ORC|NW|#P1^EAST', obr({ 3: '' })),
+      send('ORU^R01', pid('B'), obr({ 25: 'F' }), obx('2823-3', 4, 'F')),
+      send('ADT^A45', pid(), 'MRG|#B^^^EAST^MR||||#V1^^^EAST^VN', pv1()),
+    ],
+    ({ ownersOf }) => expect(['ServiceRequest', 'Observation'].flatMap(ownersOf)).toEqual(['A', 'A']),
   ],
   'an ORC that finds nothing makes up nothing': [(send) => [control(send, 'CA|#P1^EAST')], hasOrders()],
   "the filler's number finds an order that was placed without it": [
