@@ -48,7 +48,11 @@ export const runTrial = async ({ messages, seed, faults, hasFhirServer, sabotage
         await send(Math.ceil(share / 2));
         // A small feed trickles more slowly than a message a time, or it would not stay small.
         const pause = TRICKLE_MS * Math.max(1, 100 / share);
-        for (; !isOver; await sleep(pause)) await send(Math.ceil(share / 100));
+        for (let round = 0; !isOver; round++) {
+          await send(Math.ceil(share / 100));
+          // On a busy machine a fault lasts long, and the feed must not run away from the pipeline meanwhile.
+          await sleep(round < 100 ? pause : 4 * pause);
+        }
       };
       await Promise.all([flow(), strike(rig, random).finally(() => (isOver = true))]);
     }
