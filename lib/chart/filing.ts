@@ -39,23 +39,28 @@ export const IMMUNIZATIONS = 'immunizations';
 /** A visit with no number goes by its alternate number, else its account, else its time of admission. */
 const visitSection = (encounter: Resource): string | undefined => {
   const numbers = sendersIdentifiers(encounter).filter(({ value = '' }) => !isPlaceholder(value));
+  // With no made-up identifier it is known by its number, whatever type that has in this message.
+  if (sendersIdentifiers(encounter).length === objectsIn(encounter.identifier as Identifier[]).length) return undefined;
   if (numbers.includes(identifierOfType(encounter, 'VN') as Identifier)) return undefined;
   return named('visit', numbers[0]?.value ?? referenceIn(encounter.account) ?? startOf(encounter.period));
 };
 
-/** Devices give each day's readings the number 1, so a report with so short a number goes by its time too. */
-const reportSection = (resource: Resource): string | undefined => {
-  const filler = numberOf({ resource }, 'FILL');
-  const number = filler ?? numberOf({ resource }, 'PLAC');
-  if (number && !isCounter(`${number.value}`)) return sectionOfNumber(number, filler ? 'FILL' : 'PLAC');
-  return named(`report ${number?.value}`, effectiveOf(resource));
-};
+const reportNumberOf = (report: Pick<Said, 'resource'>) => numberOf(report, 'FILL') ?? numberOf(report, 'PLAC');
 
-const parentResultOf = (report: Resource): string => {
-  const [code, subId] = ['code', 'subId'].map((part) =>
-    extensionOf(report, 'parent-result')?.extension?.find(({ url }) => url === part),
-  );
-  return `${codesOf(code?.valueCodeableConcept)[0]} ${subId?.valueString}`;
+/** So short a number comes round again, and tells a report only together with its time. */
+export const isShortNumbered = (report: Pick<Said, 'resource'>): boolean =>
+  isCounter(`${reportNumberOf(report)?.value}`);
+
+/**
+ * Devices give every reading the number 1, so a single digit is filed by its time too. Other short numbers recur too
+ * seldom to fill a section, and a withdrawal finds them without a time.
+ */
+const reportSection = (resource: Resource): string | undefined => {
+  const number = reportNumberOf({ resource });
+  if (!number || (/^0*\d$/.test(`${number.value}`) && isShortNumbered({ resource })))
+    return named(`report ${number?.value}`, effectiveOf(resource));
+  if (isShortNumbered({ resource })) return `report ${number.value}`;
+  return sectionOfNumber(number, numberOf({ resource }, 'FILL') ? 'FILL' : 'PLAC');
 };
 
 export const subIdOf = (observation: Resource | undefined): string | undefined =>
@@ -114,10 +119,7 @@ const FILINGS = new Map<string, Filing>(
       section: (referral) => named('referral', firstNumber(referral)?.value),
       sameness: byNumberOr(() => ''),
     },
-    DiagnosticReport: {
-      section: reportSection,
-      sameness: (report) => `${codesOf(report.code)[0] ?? wordsOf(report.code)} ${parentResultOf(report)}`,
-    },
+    DiagnosticReport: { section: reportSection },
     Observation: {
       section: (observation, visit) => named('observations', effectiveOf(observation)) ?? visit ?? 'observations',
       sameness: resultKey,
@@ -141,7 +143,10 @@ const FILINGS = new Map<string, Filing>(
           : `${resource.occurrenceDateTime}`.slice(0, 10) + conceptKey(resource.vaccineCode);
       },
     },
-    MedicationAdministration: { section: (dose) => named('doses', effectiveOf(dose)), sameness: drugOf },
+    MedicationAdministration: {
+      section: (dose) => named('doses', effectiveOf(dose)),
+      sameness: (dose) => `${drugOf(dose)} ${JSON.stringify(dose.dosage)}`,
+    },
     MedicationDispense: { section: ({ whenHandedOver }) => named('dispenses', whenHandedOver), sameness: drugOf },
     ResearchSubject: { section: () => 'studies', sameness: ({ study }) => referenceIn(study) },
   } satisfies Record<string, Filing>),

@@ -1,9 +1,10 @@
 // Sorts a section's statements into a history for each real thing, and gives each the id of its resource.
 import { uuidOf } from '../convert/identity.ts';
-import { effectiveOf } from './content.ts';
 import { samenessOf } from './filing.ts';
-import { haveSameNumber, isOrder } from './numbers.ts';
-import { groupOrders, isControl } from './orders.ts';
+import { isOrder } from './numbers.ts';
+import { isControl } from './order-statements.ts';
+import { groupOrders } from './orders.ts';
+import { groupReports, isReport, resultsAmong } from './reports.ts';
 import { groupResults } from './results.ts';
 import { type History, referenceOf, type Statement } from './statement.ts';
 
@@ -21,12 +22,6 @@ export interface Thing {
   readonly parent: Thing | undefined;
 }
 
-/** One order can have many reports, so the placer's number tells only together with the time. */
-const haveSameReportNumber = (a: Statement, b: Statement): boolean =>
-  haveSameNumber(a, b, 'FILL') ??
-  ((haveSameNumber(a, b, 'PLAC') ?? a.message.sender === b.message.sender) &&
-    effectiveOf(a.resource) === effectiveOf(b.resource));
-
 /**
  * Under one record number the bundle's ids tell things apart. Under two, things that look the same are one. So are the
  * parts of one order or report, which has other ids when it is named by another of its numbers.
@@ -34,7 +29,6 @@ const haveSameReportNumber = (a: Statement, b: Statement): boolean =>
 const areOne = (a: History, b: History): boolean => {
   const messages = new Set(a.map(({ message }) => message.id));
   if (b.some(({ message }) => messages.has(message.id))) return false;
-  if (b[0].type === 'DiagnosticReport') return a.some((each) => haveSameReportNumber(each, b[0]));
   // What a FHIR server had can be known by the identity of an earlier format, or by none of ours.
   if (a.every(({ isAdopted }) => isAdopted) && !b[0].isAdopted) return true;
   return a.every(({ number, parent }) => number !== b[0].number || parent !== b[0].parent);
@@ -76,9 +70,14 @@ export class Things {
     const roots = statements.filter(({ parent }) => !parent);
     for (const orders of Map.groupBy(roots.filter(isOrder), ownerOf).values())
       this.#add(groupOrders(orders), undefined);
+    const lastOfReports = new Map(roots.filter(isReport).map((each) => [referenceOf(each), each]));
+    const lastOf = (statement: Statement) => lastOfReports.get(referenceOf(statement));
+    const resultsOf = resultsAmong(statements);
+    for (const reports of Map.groupBy(roots.filter(lastOf), (each) => ownerOf(lastOf(each) ?? each)).values())
+      this.#add(groupReports(reports, resultsOf), undefined);
     this.#add(
       groupAlike(
-        roots.filter((each) => !isOrder(each)),
+        roots.filter((each) => !isOrder(each) && !lastOf(each)),
         ownerOf,
       ),
       undefined,
@@ -113,7 +112,7 @@ export class Things {
 
   #addChildren(parent: Thing, children: readonly Statement[]): void {
     const isResult = ({ type }: Statement) => parent.type === 'DiagnosticReport' && type === 'Observation';
-    this.#add(groupResults(children.filter(isResult)), parent);
+    this.#add(groupResults(children.filter(isResult), parent.history), parent);
     this.#add(
       groupAlike(
         children.filter((each) => !isResult(each)),

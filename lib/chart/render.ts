@@ -3,14 +3,18 @@ import { DERIVED_SYSTEM } from '../convert/identity.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { formatReference, identifiersOf, type Resource } from '../fhir/resource.ts';
 import { reviseAllergies } from './allergies.ts';
+import { withAddenda } from './documents.ts';
 import { fold } from './fold.ts';
 import type { Thing } from './grouping.ts';
+import { isWithdrawal } from './likeness.ts';
 import { endingDropped } from './lists.ts';
 import { isOrder } from './numbers.ts';
-import { renderOrder } from './orders.ts';
-import { type Ending, isLeftBehind, isWithdrawal, replacedLines, resultsOf, withdrawalOf } from './results.ts';
+import { renderOrder } from './order-state.ts';
+import { mayBeReplaced, renderReplaced } from './replaced.ts';
+import { asStated, type Ending, isReport, listedResults, outrankedIn, resultsAmong, withdrawalOf } from './reports.ts';
 import { type Held, isReceiptKey, PATIENT_SECTION, referenceOfHeld, type Section } from './section.ts';
 import { type History, type Message, referenceOf, type Statement } from './statement.ts';
+import { isLeftBehind, replacedLines } from './texts.ts';
 import { identityOf, isOfPatient, type View } from './view.ts';
 import { isDuplicate, withdrawn } from './withdraw.ts';
 
@@ -46,7 +50,7 @@ const withIdentity = (resource: Resource, thing: Thing): Resource => {
 
 const withResults = (report: Resource, history: readonly Statement[], gone: ReadonlySet<unknown>): Resource => {
   const { result: _, ...rest } = report;
-  const result = resultsOf(history, (reference) => gone.has(reference));
+  const result = listedResults(history, (reference) => gone.has(reference));
   return result.length ? { ...report, result } : rest;
 };
 
@@ -62,6 +66,13 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     for (const [history, ending] of replacedLines(histories, said)) lines.set(history, ending);
   }
 
+  const resultsOf = resultsAmong(statements);
+  const outranked = new Map(
+    things.filter(({ history }) => isReport(history[0])).map((each) => [each, outrankedIn(each.history, resultsOf)]),
+  );
+  const countingIn = (report: Thing, history: readonly Statement[]) =>
+    history.filter(({ message }) => !outranked.get(report)?.has(message.id));
+
   const resources = new Map<Thing, Resource | undefined>();
   /** Results that have left their report. */
   const gone = new Set<unknown>();
@@ -72,8 +83,9 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
       (each) => each !== undefined,
     );
     const [ending] = endings.sort((a, b) => placeOf(b.by) - placeOf(a.by));
-    const since = ending ? history.filter((each) => placeOf(each) > placeOf(ending.by)) : history;
-    const resource = fold(resolved(since.length ? since : history));
+    const counting = countingIn(parent, history);
+    const since = ending ? counting.filter((each) => placeOf(each) > placeOf(ending.by)) : history;
+    const resource = fold(resolved([since, counting].find(({ length }) => length) ?? history));
     const isReplaced = !since.length && ending === lines.get(history);
     const isPast = resource && isResult && isLeftBehind(history, resource, parent.history);
     if (!resource || isReplaced || isPast) gone.add(referenceOf(thing));
@@ -83,12 +95,14 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     const isOfWithdrawn = parent.type === 'Observation' && isWithdrawal(resources.get(parent)?.status);
     return isOfWithdrawn ? { ...resource, status: 'entered-in-error' } : resource;
   };
-  const endIfDropped = endingDropped(statements);
+  const endIfDropped = endingDropped(statements, view.ownership.patients.people);
   for (const thing of things) {
     const { history, parent } = thing;
     if (parent) resources.set(thing, renderChild(thing, parent));
     else if (isOrder(history[0])) resources.set(thing, renderOrder(resolved(history)));
-    else resources.set(thing, endIfDropped(fold(resolved(history)), history));
+    else if (outranked.has(thing)) resources.set(thing, fold(resolved(countingIn(thing, history)).map(asStated)));
+    else if (mayBeReplaced(thing, key, view)) resources.set(thing, renderReplaced(thing, key, view));
+    else resources.set(thing, endIfDropped(fold(withAddenda(resolved(history))), history));
   }
 
   const allergies = things.filter(
@@ -98,6 +112,7 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     const revised = reviseAllergies(
       new Map(ofPatient.map((each) => [each.history, resources.get(each) as Resource])),
       statements,
+      view.ownership.patients.people,
     );
     for (const thing of ofPatient) resources.set(thing, revised.get(thing.history));
   }
@@ -180,7 +195,9 @@ export const render = (key: string, section: Section, view: View): Rendering => 
     );
   }
 
-  const outdated: string[] = [];
+  // What is said under a visit's old number shows in the visit that took its place.
+  const { replacedSections } = view.ownership;
+  const outdated = replacedSections.includes(key) ? replacedSections : [];
   const statements = section.statements.map((statement) => {
     const resourceId = statement.intent === 'move' ? undefined : idOf(statement);
     if (resourceId === statement.resourceId) return statement;

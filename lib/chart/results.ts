@@ -1,32 +1,30 @@
-// Which of a report's results each statement means, and which results a later message has ended.
-import type { Reference } from 'fhir/r4.d.ts';
-import { isSameJson, objectsIn } from '../fhir/json.ts';
-import type { Resource } from '../fhir/resource.ts';
-import { codesOf, conceptKey, effectiveOf, extensionOf, wordsOf } from './content.ts';
+// Which of a report's results each statement means.
+import { isSameJson } from '../fhir/json.ts';
+import { codesOf, conceptKey, sendersIdentifiers, wordsOf } from './content.ts';
 import { elementOf } from './elements.ts';
 import { resultKey, subIdOf } from './filing.ts';
-import { isProvisional, isSettled } from './fold.ts';
 import type { Grouping } from './grouping.ts';
-import { byMessage, type History, type Statement, statedStatus } from './statement.ts';
+import { haveSameCode, isCorrection, isFinal, isNextInSeries, isWithdrawal, latest, timeOf } from './likeness.ts';
+import { byMessage, type History, type Statement } from './statement.ts';
+import { addendaIn, isFirstLine, repeatedIn, textOf } from './texts.ts';
 
-const WITHDRAWN = new Set<unknown>(['cancelled', 'entered-in-error']);
-const CORRECTIONS = new Set<unknown>(['corrected', 'amended', 'entered-in-error']);
+/** Unset for a result that is new. */
+type Choice = History | 'ambiguous' | undefined;
 
-export const isWithdrawal = (status: unknown): boolean => WITHDRAWN.has(status);
-
-const latest = (history: History): Statement => history.at(-1) as Statement;
 const keyOf = ({ resource, id }: Statement): string => (resource ? resultKey(resource) : id);
-const isCorrection = ({ resource }: Statement): boolean => CORRECTIONS.has(resource?.status);
 const valuesOf = ({ resource }: Statement): unknown[] =>
   Object.entries(resource ?? {}).flatMap(([name, value]) => (elementOf(name) === 'value[x]' ? [value] : []));
+const hasValueOf = (history: History, statement: Statement): boolean =>
+  isSameJson(valuesOf(latest(history)), valuesOf(statement));
+/** Some senders say only in OBR-25 that they correct a result. */
+const mayCorrect = (statement: Statement): boolean => isCorrection(statement) || statement.reportStatus === 'corrected';
+const codesIn = ({ resource }: Statement): string[] => {
+  const codes = codesOf(resource?.code);
+  return codes.length ? codes : [conceptKey(resource?.code)];
+};
 
 /** What tells results apart that share a code and a sub-id. */
-const DISTINCTIONS = [
-  ({ resource }: Statement) => wordsOf(resource?.code),
-  ({ resource }: Statement) => effectiveOf(resource),
-];
-
-type Choice = History | 'ambiguous' | undefined;
+const DISTINCTIONS = [({ resource }: Statement) => wordsOf(resource?.code), timeOf];
 
 /** `twins` are the results of the statement's message that have its key, and `earlier` those of the messages before. */
 const chooseAmong = (statement: Statement, twins: readonly Statement[], earlier: readonly History[]): Choice => {
@@ -40,139 +38,139 @@ const chooseAmong = (statement: Statement, twins: readonly Statement[], earlier:
   }
   if (!known.length) return isCorrection(statement) && twins.length < earlier.length ? 'ambiguous' : undefined;
   if (said.length >= known.length || statement.isText) return known[said.indexOf(statement)];
-  const unchanged = known.filter((each) => isSameJson(valuesOf(latest(each)), valuesOf(statement)));
+  const unchanged = known.filter((each) => hasValueOf(each, statement));
   return unchanged.length === 1 ? unchanged[0] : 'ambiguous';
 };
 
-/** A correction may leave out the sub-id or the alternate code that its result came with. */
-const chooseLoosely = (correction: Statement, earlier: readonly History[], repeated: ReadonlySet<string>): Choice => {
-  const [code] = codesOf(correction.resource?.code);
-  const subId = subIdOf(correction.resource);
-  const meant = earlier.filter((history) => {
-    const { resource, isText } = latest(history);
-    const [codes, other] = [codesOf(resource?.code), subIdOf(resource)];
-    const isSameTest =
-      code === codes[0] &&
-      (codes.length === 1 ||
-        codesOf(correction.resource?.code).length === 1 ||
-        conceptKey(resource?.code) === conceptKey(correction.resource?.code));
-    return isSameTest && !isText && (!subId || !other || subId === other) && !repeated.has(keyOf(latest(history)));
-  });
-  return meant.length > 1 ? 'ambiguous' : meant[0];
+const ANY = '*';
+const instanceOf = ({ resource }: Statement): string | undefined => sendersIdentifiers(resource)[0]?.value;
+const namesFrom = (statement: Statement, subIds: readonly string[], instances: readonly string[]): string[] =>
+  codesIn(statement).flatMap((code) => subIds.flatMap((subId) => instances.map((each) => `${code}|${subId}|${each}`)));
+
+/** A result is listed under each of its codes, with and without its sub-id and OBX-21, so none need be searched for. */
+const namesOf = (statement: Statement): string[] =>
+  namesFrom(statement, [subIdOf(statement.resource) ?? '', ANY], [instanceOf(statement) ?? '', ANY]);
+
+/** The names of the results whose sub-id and OBX-21 do not contradict a statement's. A correction may have a new OBX-21. */
+const namesAskedBy = (statement: Statement): string[] => {
+  const asked = (part: string | undefined) => (part ? [part, ''] : [ANY]);
+  const instance = isCorrection(statement) ? undefined : instanceOf(statement);
+  return namesFrom(statement, asked(subIdOf(statement.resource)), asked(instance));
 };
 
+/** Whether a statement can be about a result that has one of the names that it asks for. */
+const resembles = (statement: Statement, history: History): boolean => {
+  const known = latest(history);
+  const subId = subIdOf(known.resource);
+  if (!haveSameCode(known, statement) || known.isText !== statement.isText) return false;
+  // A line's sub-id is its place in a text, and `replacedLines` knows what a missing one means.
+  if (statement.isText) return subId === subIdOf(statement.resource);
+  if (isCorrection(statement)) return true;
+  if (!subId && !isFirstLine(statement)) return false;
+  // Two finals with other keys and other values are two results, unless the report says that it is corrected.
+  return mayCorrect(statement) || !isFinal(statement) || !history.some(isFinal) || hasValueOf(history, statement);
+};
+
+const listUnder = (index: Map<string, Set<History>>, key: string, history: History): void => {
+  index.set(key, (index.get(key) ?? new Set<History>()).add(history));
+};
+
+/** What a message says of a report's results. */
+interface Telling {
+  readonly byKey: ReadonlyMap<string, readonly Statement[]>;
+  readonly addenda: ReadonlySet<Statement>;
+}
+
+/** A report's results, as the messages so far have given them. */
+class Results {
+  readonly #byId = new Map<string, { history: History; twins: number }>();
+  readonly #byKey = new Map<string, Set<History>>();
+  readonly #byName = new Map<string, Set<History>>();
+  /** Addenda that came with the sub-id of another line, which a correction with that sub-id means. */
+  readonly #addenda = new Set<History>();
+  readonly #reportTimes: ReadonlyMap<string, string | undefined>;
+
+  constructor(report: readonly Statement[]) {
+    this.#reportTimes = new Map(report.map((each) => [each.message.id, timeOf(each)]));
+  }
+
+  /** The first rule that applies decides. */
+  choose(statement: Statement, { byKey, addenda }: Telling): Choice {
+    const twins = byKey.get(keyOf(statement)) ?? [];
+    const namesake = this.#byId.get(statement.id);
+    const family = [...(this.#byKey.get(keyOf(statement)) ?? [])];
+
+    // 1. A deletion has only its id. And two results of one report on a FHIR server are two, whatever they look like.
+    if (!statement.resource) return namesake?.history;
+    if (statement.isAdopted) {
+      const isOfOtherCopy = family.length === 1 && family[0]?.[0].parent !== statement.parent;
+      return namesake?.history ?? (isOfOtherCopy ? family[0] : undefined);
+    }
+
+    // 2. An addendum means only the text that it repeats.
+    if (addenda.has(statement)) return this.#repeatedBy(statement, family);
+
+    // 3. Results with its code, sub-id and OBX-21. Where a message repeats a set of twins, their ids pair them.
+    const isSole = family.length === 1 && twins.length === 1;
+    const isOpen = (history: History) => !this.#isOtherReading(statement, history, isSole);
+    const open = family.filter((history) => isOpen(history) && !this.#addenda.has(history));
+    const isSameSet = namesake?.twins === twins.length && (twins.length > 1 || !family.length);
+    if (isSameSet && isOpen(namesake.history) && !this.#addenda.has(namesake.history)) return namesake.history;
+    if (open.length) return chooseAmong(statement, twins, open);
+    if (family.length) return undefined;
+
+    // 4. Where none has that key, the one result that resembles it and that the message does not name otherwise.
+    const named = new Set(namesAskedBy(statement).flatMap((name) => [...(this.#byName.get(name) ?? [])]));
+    const similar = [...named].filter((history) => resembles(statement, history) && !byKey.has(keyOf(latest(history))));
+    const meant = similar.filter((history) => !this.#isOtherReading(statement, history, similar.length === 1));
+    if (meant.length < 2) return meant[0];
+    return mayCorrect(statement) && !statement.isText ? 'ambiguous' : undefined;
+  }
+
+  /** For the messages that follow. Call it once all of a message's statements have chosen, since none can mean another. */
+  note(statement: Statement, history: History, { byKey, addenda }: Telling): void {
+    const key = keyOf(statement);
+    if (history.length === 1 && addenda.has(statement) && this.#byKey.has(key)) this.#addenda.add(history);
+    this.#byId.set(statement.id, { history, twins: byKey.get(key)?.length ?? 1 });
+    listUnder(this.#byKey, key, history);
+    for (const name of namesOf(statement)) listUnder(this.#byName, name, history);
+  }
+
+  #repeatedBy(addendum: Statement, family: readonly History[]): Choice {
+    const isRepeated = repeatedIn(textOf(addendum));
+    return family.find((history) => isRepeated(textOf(latest(history))));
+  }
+
+  /** Whether a result is an earlier one of the statement's series. `isSole` says that no other could be meant. */
+  #isOtherReading(statement: Statement, history: History, isSole: boolean): boolean {
+    const isReading = !statement.isText && valuesOf(statement).length > 0 && !isWithdrawal(statement.resource?.status);
+    if (!isReading || isCorrection(statement) || (isSole && mayCorrect(statement))) return false;
+    // A result with no time of its own follows its report's, which the final report may have put right.
+    const hasReportsTime = (each: Statement) => timeOf(each) === this.#reportTimes.get(each.message.id);
+    const isRepeat = hasReportsTime(statement) && hasReportsTime(latest(history)) && hasValueOf(history, statement);
+    return !isRepeat && isNextInSeries(statement, history);
+  }
+}
+
 /** Sorts the statements about one report's results into a history for each. */
-export const groupResults = (statements: readonly Statement[]): Grouping => {
+export const groupResults = (statements: readonly Statement[], report: readonly Statement[]): Grouping => {
   const histories: History[] = [];
   const ambiguous: Statement[] = [];
-  const byKey = new Map<string, History[]>();
-  const byId = new Map<string, { history: History; twins: number }>();
-  for (const message of byMessage(statements)) {
-    const earlier = [...histories];
-    const said = Map.groupBy(message, keyOf);
-    const repeated = new Set(said.keys());
+  const results = new Results(report);
+  const messages = byMessage(statements);
+  for (const message of messages) {
+    const telling = { byKey: Map.groupBy(message, keyOf), addenda: addendaIn(message) };
+    const choices = new Map(message.map((statement) => [statement, results.choose(statement, telling)]));
     const taken = new Set<History>();
-    for (const [key, twins] of said) {
-      const family = byKey.get(key) ?? [];
-      const choose = (statement: Statement): Choice => {
-        const same = byId.get(statement.id);
-        // Two results of one report on a FHIR server are two, whatever they look like.
-        if (statement.isAdopted)
-          return (
-            same?.history ?? (family.length === 1 && family[0]?.[0].parent !== statement.parent ? family[0] : undefined)
-          );
-        if (same && (same.twins === twins.length || !statement.resource) && (twins.length > 1 || family.length < 2))
-          return same.history;
-        if (family.length) return chooseAmong(statement, twins, family);
-        return isCorrection(statement) && !statement.isText ? chooseLoosely(statement, earlier, repeated) : undefined;
-      };
-      const chosen = twins.map((statement) => {
-        const choice = choose(statement);
-        if (choice === 'ambiguous') ambiguous.push(statement);
-        const history = choice === 'ambiguous' || !choice || taken.has(choice) ? undefined : choice;
-        if (history) history.push(statement);
-        else histories.push([statement]);
-        const own = history ?? (histories.at(-1) as History);
-        taken.add(own);
-        byId.set(statement.id, { history: own, twins: twins.length });
-        return own;
-      });
-      byKey.set(key, [...new Set([...family, ...chosen])]);
+    for (const [statement, choice] of choices) {
+      if (choice === 'ambiguous') ambiguous.push(statement);
+      const known = choice === 'ambiguous' || !choice || taken.has(choice) ? undefined : choice;
+      const history: History = known ?? [statement];
+      if (known) known.push(statement);
+      else histories.push(history);
+      taken.add(history);
+      if (message !== messages.at(-1)) results.note(statement, history, telling);
     }
   }
   return { histories, ambiguous };
-};
-
-/** A message that ends results without naming them. */
-export interface Ending {
-  /** The last statement of that message. What was said up to it is over. */
-  readonly by: Statement;
-  readonly status: unknown;
-}
-
-/** The last withdrawal of a report, a document or a dose, which takes its results along. */
-export const withdrawalOf = (parent: readonly Statement[]): Ending | undefined => {
-  const by = parent.findLast((each) => isWithdrawal(statedStatus(each)) && !each.referredFrom);
-  return by && { by, status: statedStatus(by) };
-};
-
-const { compare } = new Intl.Collator('en', { numeric: true });
-const lineNumberOf = ({ resource }: Statement): string => subIdOf(resource) ?? '1';
-const firstLineOf = (lines: readonly Statement[]): string =>
-  lines.map(lineNumberOf).reduce((first, each) => (compare(each, first) < 0 ? each : first));
-
-/**
- * TX and FT lines under one code are one text. A message that starts at its first line replaces it whole, which ends
- * the lines that it does not repeat. A preliminary text never ends a final line.
- */
-export const replacedLines = (results: readonly History[], statements: readonly Statement[]): Map<History, Ending> => {
-  const endings = new Map<History, Ending>();
-  if (!statements.some(({ isText }) => isText)) return endings;
-  const historyOf = new Map(results.flatMap((history) => history.map((each) => [each, history])));
-  // What came before there was a mark for lines counts as one, where a line has its code.
-  const isLine = ({ isText, isAdopted, resource }: Statement) => isText || (isAdopted && resource?.valueString);
-  for (const lines of Map.groupBy(statements.filter(isLine), ({ resource }) => conceptKey(resource?.code)).values()) {
-    const standing = new Map<History | undefined, Statement>();
-    for (const message of byMessage(lines)) {
-      const given = message.filter(({ resource }) => !isWithdrawal(resource?.status));
-      const [by] = given;
-      if (by?.isText && standing.size && compare(firstLineOf(given), firstLineOf([...standing.values()])) <= 0) {
-        const repeated = new Set(message.map((each) => historyOf.get(each)));
-        const isFinal = !given.every(({ resource }) => isProvisional(resource?.status));
-        for (const [history, { resource }] of standing) {
-          if (!history || repeated.has(history) || (isSettled(resource?.status) && !isFinal)) continue;
-          endings.set(history, { by, status: 'entered-in-error' });
-          standing.delete(history);
-        }
-      }
-      for (const line of message) standing.set(historyOf.get(line), line);
-    }
-  }
-  return endings;
-};
-
-const isProse = ({ isText }: Statement, result: Resource): boolean => {
-  if (typeof result.valueString !== 'string' || extensionOf(result, 'units')) return false;
-  if (codesOf(result.interpretation).some((flag) => flag !== 'N')) return false;
-  // An ST of a word or two, such as "Not detected", is an answer and no text.
-  return isText ? !/^[<>=\s]*[\d.]+$/.test(result.valueString) : /\S\s+\S+\s+\S/.test(result.valueString);
-};
-
-/** Whether a result is preliminary text that the final report did not repeat. */
-export const isLeftBehind = (history: History, result: Resource, report: readonly Statement[]): boolean =>
-  isProvisional(result.status) &&
-  result.status !== 'unknown' &&
-  !isSettled(latest(history).reportStatus) &&
-  isProse(latest(history), result) &&
-  report.some((each) => isSettled(statedStatus(each)) && each.resource?.result && !each.isAdopted);
-
-/** A message may list only the results that changed. One that lists them all gives their order. */
-export const resultsOf = (report: readonly Statement[], isGone: (reference: unknown) => boolean): Reference[] => {
-  const lists = report.map(({ resource }) => objectsIn(resource?.result as Reference[]));
-  const standing = (references: readonly Reference[]) =>
-    [...new Map(references.map((each) => [each.reference, each])).values()].filter(
-      ({ reference }) => !isGone(reference),
-    );
-  const [all, last] = [standing(lists.flat()), standing(lists.at(-1) ?? [])];
-  return last.length === all.length ? last : all;
 };

@@ -1,6 +1,40 @@
-import { obr, obx, pid } from '../ward.ts';
+import { obr, obx, pid, pv1 } from '../ward.ts';
 
 const report = (send, status, ...results) => send('ORU^R01', pid(), obr({ 25: status }), ...results);
+const reportWith = (send, fields, ...results) => send('ORU^R01', pid(), obr(fields), ...results);
+const onDay = (day, status) => ({ 7: `2024050${day}0800+0000`, 25: status });
+const potassium = (value, status, fields) => obx('2823-3', value, status, fields);
+const glucose = (hour, value, status) => obx('2345-7', value, status, { 14: `202405310${hour}00+0000` });
+const mdm = (send, trigger, status, ...texts) =>
+  send(
+    `MDM^${trigger}`,
+    pid(),
+    pv1(),
+    `TXA|1|DS||||||||||#D1^EAST|||||${status}`,
+    ...texts.map((text) => obx('18842-5', text, 'F')),
+  );
+const hasDocument =
+  (...expected) =>
+  ({ all }) =>
+    expect(
+      all('DocumentReference').map(({ content }) => content.map(({ attachment }) => atob(attachment.data))),
+    ).toEqual([expected]);
+/** Each report as its status and the values of its results. */
+const hasReports =
+  (...expected) =>
+  ({ all, follow }) => {
+    const valuesOf = ({ result = [] }) =>
+      result
+        .map(follow)
+        .map(({ status, valueQuantity, valueString }) =>
+          status === 'cancelled' ? '-' : (valueQuantity?.value ?? valueString),
+        );
+    expect(
+      all('DiagnosticReport')
+        .map((each) => `${each.status} ${valuesOf(each)}`)
+        .sort(),
+    ).toEqual(expected);
+  };
 const line = (subId, text, status) => obx('22637-3', text, status, { 4: subId });
 const hasResults =
   (...expected) =>
@@ -51,5 +85,165 @@ export const results = {
   'ORC-1 alone withdraws no result': [
     (send) => [report(send, 'F', obx('2823-3', 4, 'F')), send('ORM^O01', pid(), 'ORC|CA|#P1^EAST|#F1^LAB')],
     hasResults('2823-3 4 final'),
+  ],
+  'a series that comes one result at a time keeps them all, and a correction reaches its own': [
+    (send) => [
+      ...[0, 2, 3, 4, 1].map((hour) => report(send, 'P', glucose(hour, hour ? 7 : 5, 'F'))),
+      report(send, 'C', glucose(1, 8, 'C')),
+    ],
+    hasReports('corrected 5,7,7,7,8'),
+  ],
+  'a final result and its correction may each have another time': [
+    (send) => [
+      report(send, 'P', glucose(1, 5, 'P')),
+      report(send, 'F', glucose(2, 6, 'F')),
+      report(send, 'P', glucose(1, 5, 'P')),
+      report(send, 'C', glucose(3, 7, 'C')),
+    ],
+    hasResults('2345-7 7 corrected'),
+  ],
+  'a final report that puts the time right repeats its final results without doubling them': [
+    (send) => [reportWith(send, onDay(1, 'P'), potassium(4, 'F')), reportWith(send, onDay(2, 'F'), potassium(4, 'F'))],
+    hasReports('final 4'),
+  ],
+  'one filler number on several days is several reports, each with its own corrections': [
+    (send) => [
+      ...[1, 3, 4, 5, 2].map((day) => reportWith(send, onDay(day, 'F'), potassium(day, 'F'))),
+      reportWith(send, onDay(2, 'C'), potassium(9, 'C')),
+      reportWith(send, onDay(3, 'X')),
+    ],
+    hasReports('cancelled -', 'corrected 9', 'final 1', 'final 4', 'final 5'),
+  ],
+  'a corrected result may bring another time for a report that is still called final': [
+    (send) => [reportWith(send, onDay(1, 'F'), potassium(4, 'F')), reportWith(send, onDay(2, 'F'), potassium(5, 'C'))],
+    hasReports('final 5'),
+  ],
+  'one accession under several placer numbers is several reports': [
+    (send) => [1, 2, 3, 4, 5].map((each) => reportWith(send, { 2: `#P${each}^EAST`, 25: 'F' }, potassium(each, 'F'))),
+    hasReports('final 1', 'final 2', 'final 3', 'final 4', 'final 5'),
+  ],
+  'OBR-25 X with no service withdraws all the reports of its number': [
+    (send) => [
+      report(send, 'F', potassium(4, 'F')),
+      reportWith(send, { 4: '58410-2^Count^LN', 25: 'F' }, obx('718-7', 13, 'F')),
+      reportWith(send, { 4: '', 25: 'X' }),
+    ],
+    hasReports('cancelled -', 'cancelled -'),
+  ],
+  'OBR-25 X with no time finds a report with a short number': [
+    (send) => [
+      reportWith(send, { 2: '', 3: '42^LAB', 25: 'F' }, potassium(4, 'F')),
+      reportWith(send, { 2: '', 3: '42^LAB', 7: '', 25: 'X' }),
+    ],
+    hasReports('cancelled -'),
+  ],
+  'a short number that comes round again is another report': [
+    (send) => [
+      reportWith(send, { 2: '', 3: '42^LAB', ...onDay(1, 'P') }, potassium(4, 'P')),
+      reportWith(send, { 2: '', 3: '42^LAB', ...onDay(2, 'F') }, potassium(5, 'F')),
+    ],
+    hasReports('final 5', 'preliminary 4'),
+  ],
+  'OBR-25 X on a culture withdraws its susceptibilities, and leaves another panel': [
+    (send) => [
+      report(send, 'F', obx('600-7', 'Escherichia coli', 'F', { 4: 1 })),
+      reportWith(send, { 4: '29576-6^^LN', 25: 'F', 26: '600-7&&LN^1' }, obx('28-1', 2, 'F')),
+      reportWith(send, { 4: '58410-2^Count^LN', 25: 'F' }, obx('718-7', 13, 'F')),
+      report(send, 'X'),
+    ],
+    hasReports('cancelled -', 'cancelled -', 'final 13'),
+  ],
+  'a preliminary report does not bring back a final one that was withdrawn': [
+    (send) => [report(send, 'F', potassium(4, 'F')), report(send, 'X'), report(send, 'P', potassium(5, 'P'))],
+    hasReports('cancelled -'),
+  ],
+  'a final report brings back one that was withdrawn': [
+    (send) => [report(send, 'F', potassium(4, 'F')), report(send, 'X'), report(send, 'F', potassium(5, 'F'))],
+    hasReports('final 5'),
+  ],
+  'a correction finds its report by the alternate code': [
+    (send) => [
+      reportWith(send, { 4: 'LYT^^L', 25: 'F' }, potassium(7, 'F')),
+      reportWith(send, { 4: '24326-1^^LN^LYT^^L', 25: 'C' }, potassium(4, 'C')),
+    ],
+    hasReports('corrected 4'),
+  ],
+  'a final result may add an alternate code or a sub-id': [
+    (send) => [
+      report(send, 'P', potassium(7, 'P', { 3: 'K^^L' }), obx('2951-2', 130, 'P')),
+      report(send, 'F', potassium(4, 'F', { 3: 'K^^L^2823-3^^LN' }), obx('2951-2', 140, 'F', { 4: 1 })),
+    ],
+    hasResults('2951-2 140 final', 'K 4 final'),
+  ],
+  'two local tests that share a LOINC code are two': [
+    (send) => [
+      report(send, 'P', potassium(7, 'P', { 3: 'K1^^L^2823-3^^LN' })),
+      report(send, 'F', potassium(4, 'F', { 3: 'K2^^L^2823-3^^LN' })),
+    ],
+    hasResults('K1 7 preliminary', 'K2 4 final'),
+  ],
+  'a corrected report may drop the sub-id of a result that it still calls final': [
+    (send) => [report(send, 'F', potassium(4, 'F', { 4: 1 })), report(send, 'C', potassium(6, 'F'))],
+    hasResults('2823-3 6 final'),
+  ],
+  'a corrected text may add an alternate code': [
+    (send) => [
+      report(send, 'F', line(1, 'Carcinoma', 'F'), line(2, 'Margins involved', 'F')),
+      report(send, 'C', obx('', 'Benign', 'C', { 3: '22637-3^^LN^DX^^L', 4: 1 })),
+    ],
+    hasResults('22637-3 Benign corrected'),
+  ],
+  'addenda stand beside the text, each once': [
+    (send) => [
+      report(send, 'F', line(1, 'Mass', 'F'), line(2, 'Carcinoma', 'F')),
+      ...['One', 'Two', 'Two', 'Three', 'Four'].map((text) => report(send, 'A', line(1, text, 'A'))),
+    ],
+    hasReports('final Mass,Carcinoma,One,Two,Three,Four'),
+  ],
+  'an addendum that repeats the text does not double it': [
+    (send) => [
+      report(send, 'F', line('', 'Mass', 'F')),
+      report(send, 'A', line('', 'Addendum: called', 'A')),
+      report(send, 'A', ...['Mass', 'Addendum: called', 'Addendum: seen'].map((text) => line('', text, 'A'))),
+    ],
+    hasResults('22637-3 Mass\nAddendum: called\nAddendum: seen amended'),
+  ],
+  'a correction replaces a text with its addendum': [
+    (send) => [
+      report(send, 'F', line('', 'Carcinoma', 'F')),
+      report(send, 'F', line('', 'Addendum: called', 'F')),
+      report(send, 'C', line('', 'Benign', 'C')),
+    ],
+    hasResults('22637-3 Benign corrected'),
+  ],
+  "addenda under a document's own number add to it": [
+    (send) => [
+      mdm(send, 'T02', 'AU', 'Home'),
+      ...['One', 'Two', 'Two', 'Three', 'Four'].map((text) => mdm(send, 'T06', 'AU', text)),
+    ],
+    hasDocument('Home', 'One', 'Two', 'Three', 'Four'),
+  ],
+  'an addendum that repeats its document does not double it': [
+    (send) => [mdm(send, 'T02', 'AU', 'Home'), mdm(send, 'T06', 'AU', 'Home', 'Called')],
+    hasDocument('Home\nCalled'),
+  ],
+  'an addendum to a signed document counts once it is signed too': [
+    (send) => [mdm(send, 'T02', 'AU', 'Home'), mdm(send, 'T06', 'PA', 'Called'), mdm(send, 'T03', 'AU')],
+    hasDocument('Home', 'Called'),
+  ],
+  'a final report ends short preliminary text and text with no status, and leaves answers': [
+    (send) => [
+      report(
+        send,
+        'P',
+        obx('1-8', 'No growth', 'P', { 2: 'ST' }),
+        obx('2-6', 'No growth at 24 hours', ''),
+        obx('3-4', '>100,000 CFU/mL', 'P', { 2: 'ST' }),
+        obx('4-2', 'Positive', 'P', { 2: 'ST', 8: 'A' }),
+        obx('5-9', 'S', 'P', { 2: 'ST' }),
+      ),
+      report(send, 'F', obx('600-7', 'Escherichia coli', 'F')),
+    ],
+    hasReports('final >100,000 CFU/mL,Positive,S,Escherichia coli'),
   ],
 };

@@ -1,0 +1,184 @@
+// Which report each statement means, and what a report's withdrawal takes along.
+import type { Reference } from 'fhir/r4.d.ts';
+import { objectsIn } from '../fhir/json.ts';
+import { codesOf, conceptKey, extensionOf } from './content.ts';
+import { isShortNumbered, subIdOf } from './filing.ts';
+import { isSettled } from './fold.ts';
+import type { Grouping } from './grouping.ts';
+import { haveSameCode, isCorrection, isFinal, isNextInSeries, isSameTime, isWithdrawal, timeOf } from './likeness.ts';
+import { fillersOf } from './marks.ts';
+import { haveSameNumber, numberOf } from './numbers.ts';
+import { byMessage, type History, referenceOf, type Statement, statedStatus } from './statement.ts';
+
+/** The results that came with a statement about a report. */
+export type ResultsOf = (report: Statement) => readonly Statement[];
+
+export const isReport = ({ type, resource, isForeign, key }: Statement): boolean =>
+  type === 'DiagnosticReport' && resource !== undefined && !isForeign && !key;
+
+export const resultsAmong = (statements: readonly Statement[]): ResultsOf => {
+  const results = Map.groupBy(
+    statements.filter(({ type, parent }) => parent && type === 'Observation'),
+    ({ parent, message }) => `${parent} ${message.id}`,
+  );
+  return (report) => results.get(`${referenceOf(report)} ${report.message.id}`) ?? [];
+};
+
+const withdraws = (statement: Statement): boolean => isWithdrawal(statedStatus(statement));
+const namesService = ({ resource }: Statement): boolean => !fillersOf({ code: resource?.code }).length;
+
+/** The result, such as an organism, that a report follows from. */
+const parentResultOf = ({ resource }: Statement): string | undefined => {
+  const parts = extensionOf(resource, 'parent-result')?.extension;
+  const [code, subId] = ['code', 'subId'].map((part) => parts?.find(({ url }) => url === part));
+  return parts && `${codesOf(code?.valueCodeableConcept)[0]} ${subId?.valueString}`;
+};
+
+const hasService = (known: Statement, statement: Statement): boolean => {
+  const [code] = codesOf(statement.resource?.code);
+  const isSame = haveSameCode(known, statement) || (code !== undefined && code === codesOf(known.resource?.code)[0]);
+  return isSame && parentResultOf(known) === parentResultOf(statement);
+};
+
+/** One accession can cover several orders. */
+const isOfOtherOrder = (history: History, statement: Statement): boolean => {
+  const placer = numberOf(statement, 'PLAC');
+  const placers = history.flatMap((each) => numberOf(each, 'PLAC') ?? []);
+  return placer !== undefined && placers.length > 0 && placers.every(({ value }) => value !== placer.value);
+};
+
+/** One order can have many reports, so the placer's number tells only with the time, or in a correction. */
+const hasNumber = (known: Statement, statement: Statement, isRevision: boolean): boolean => {
+  if (known.id === statement.id) return true;
+  const times = [timeOf(known), timeOf(statement)] as const;
+  const hasSameTime = times[0] === times[1] || isSameTime(...times);
+  if (isShortNumbered(statement) && !hasSameTime && !times.includes(undefined)) return false;
+  return (
+    haveSameNumber(known, statement, 'FILL') ??
+    ((haveSameNumber(known, statement, 'PLAC') ?? known.message.sender === statement.message.sender) &&
+      (hasSameTime || isRevision))
+  );
+};
+
+/** Those in which a statement passes the test, or all if there is none. */
+const preferring = (histories: readonly History[], test: (known: Statement) => boolean): readonly History[] => {
+  const passing = histories.filter((history) => history.some(test));
+  return passing.length ? passing : histories;
+};
+
+/** The reports that a statement could mean. `isRevision` says that it corrects or withdraws one. */
+const meantBy = (statement: Statement, earlier: readonly History[], isRevision: boolean): readonly History[] => {
+  if (!statement.resource) return earlier.filter((history) => history.some(({ id }) => id === statement.id));
+  const isOfAny = isRevision && !namesService(statement);
+  const possible = earlier.filter(
+    (history) =>
+      (isRevision || !isNextInSeries(statement, history)) &&
+      !isOfOtherOrder(history, statement) &&
+      history.some((each) => (isOfAny || hasService(each, statement)) && hasNumber(each, statement, isRevision)),
+  );
+  const hasTime = (known: Statement) => isSameTime(timeOf(known), timeOf(statement));
+  // One day of a series can be called off before it has a report.
+  const isOfNewDay = withdraws(statement) && timeOf(statement) && !possible.some((history) => history.some(hasTime));
+  if (isOfNewDay && new Set(possible.map(([first]) => timeOf(first))).size > 1) return [];
+  const timely = preferring(possible, hasTime);
+  if (isOfAny) return timely;
+  const same = preferring(timely, ({ id }) => id === statement.id);
+  const isSeries = new Set(timely.map(([first]) => `${timeOf(first)} ${numberOf(first, 'PLAC')?.value}`)).size > 1;
+  return isSeries && isRevision ? timely : same;
+};
+
+/** A withdrawal as it counts for a further report, which keeps its own numbers, order and id. */
+const passedOn = ({ message, resource }: Statement, [{ type, id, number }]: History): Statement => ({
+  type,
+  id,
+  number,
+  message,
+  intent: 'update',
+  resource: { resourceType: type, status: resource?.status },
+});
+
+/** The reports that follow from a report's results, as susceptibilities do from a culture's organisms. */
+const followersOf = (report: History, others: readonly History[], resultsOf: ResultsOf): History[] => {
+  const names = new Set<unknown>(
+    report
+      .flatMap(resultsOf)
+      .flatMap(({ resource }) => codesOf(resource?.code).map((code) => `${code} ${subIdOf(resource)}`)),
+  );
+  return others.filter(
+    ([first]) => names.has(parentResultOf(first)) && report.some((each) => hasNumber(each, first, true)),
+  );
+};
+
+/** Sorts the statements about one patient's reports into a history for each. */
+export const groupReports = (statements: readonly Statement[], resultsOf: ResultsOf): Grouping => {
+  const histories: History[] = [];
+  const ambiguous: Statement[] = [];
+  const codeOf = ({ resource }: Statement) => conceptKey(resource?.code);
+  for (const message of byMessage(statements)) {
+    const unnamed = new Set(histories);
+    const codes = new Set(message.map(codeOf));
+    const withdrawals = new Map<Statement, readonly History[]>();
+    for (const statement of message) {
+      // A report that the message names by its very codes is not another statement's to take.
+      const open = [...unnamed].filter(([first]) => codeOf(first) === codeOf(statement) || !codes.has(codeOf(first)));
+      const isRevision = withdraws(statement) || [statement, ...resultsOf(statement)].some(isCorrection);
+      const meant = meantBy(statement, open, isRevision);
+      const isOfAll = withdraws(statement) && !namesService(statement);
+      const isAmbiguous = meant.length > 1 && isRevision && !isOfAll && !statement.isAdopted;
+      if (isAmbiguous) ambiguous.push(statement);
+      // A withdrawal of several stays with the one whose resource it went into, so that no id changes hands.
+      const isOwn = ({ resourceId }: Statement) => isOfAll && !!resourceId && resourceId === statement.resourceId;
+      const [history] = isAmbiguous ? [] : preferring(meant, isOwn);
+      if (history) {
+        history.push(statement);
+        unnamed.delete(history);
+        if (withdraws(statement) && !statement.isAdopted) withdrawals.set(statement, isOfAll ? meant : [history]);
+      } else histories.push([statement]);
+    }
+    for (const [withdrawal, reports] of withdrawals)
+      for (const history of reports.flatMap((each) => [each, ...followersOf(each, [...unnamed], resultsOf)]))
+        if (unnamed.delete(history)) history.push(passedOn(withdrawal, history));
+  }
+  return { histories, ambiguous };
+};
+
+/** A message that ends results without naming them. */
+export interface Ending {
+  /** A statement of that message. What was said up to it is over. */
+  readonly by: Statement;
+  readonly status: unknown;
+}
+
+/** The last withdrawal of a report, a document or a dose, which takes its results along. */
+export const withdrawalOf = (parent: readonly Statement[]): Ending | undefined => {
+  const by = parent.findLast((each) => withdraws(each) && !each.referredFrom);
+  return by && { by, status: statedStatus(by) };
+};
+
+/** The ids of the messages that only a withdrawal let past a final report. What is preliminary does not bring it back. */
+export const outrankedIn = (report: readonly Statement[], resultsOf: ResultsOf): Set<string> => {
+  const outranked = new Set<string>();
+  let [wasFinal, isWithdrawn] = [false, false];
+  for (const each of report) {
+    if (withdraws(each)) isWithdrawn = true;
+    else if (isSettled(statedStatus(each))) [wasFinal, isWithdrawn] = [true, false];
+    else if (wasFinal && isWithdrawn && !resultsOf(each).some(isFinal)) outranked.add(each.message.id);
+    else isWithdrawn = false;
+  }
+  return outranked;
+};
+
+/** Without OBR-4 a message cannot say which of its number's orders a report answers. */
+export const asStated = (report: Statement): Statement =>
+  namesService(report) ? report : { ...report, assumed: [...(report.assumed ?? []), 'basedOn'] };
+
+/** A message may list only the results that changed. One that lists them all gives their order. */
+export const listedResults = (report: readonly Statement[], isGone: (reference: unknown) => boolean): Reference[] => {
+  const lists = report.map(({ resource }) => objectsIn(resource?.result as Reference[]));
+  const standing = (references: readonly Reference[]) =>
+    [...new Map(references.map((each) => [each.reference, each])).values()].filter(
+      ({ reference }) => !isGone(reference),
+    );
+  const [all, last] = [standing(lists.flat()), standing(lists.at(-1) ?? [])];
+  return last.length === all.length ? last : all;
+};
