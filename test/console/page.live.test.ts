@@ -100,7 +100,10 @@ test('a message is found by its patient, and shown beside its bundle with its de
   await openMessage('P1');
   await see('Patient Name', pane('HL7 v2'));
   await see('"value": 212', pane('FHIR R4'));
-  expect(await row('delivered').textContent()).toMatch(/deliver.*Observation\/.*high-glucose/);
+  expect(await row('delivered').allTextContents()).toEqual([
+    expect.stringMatching(/deliver.*Patient\/.*patients/),
+    expect.stringMatching(/deliver.*Observation\/.*high-glucose/),
+  ]);
   await press('Show as sent');
   await see('OBX|1|NM|2345-7^Glucose^LN||212', pane('HL7 v2'));
   expect(page.url()).not.toContain('P1');
@@ -144,7 +147,8 @@ test('an error is marked at its field, and replayed only after a count and a yes
   await page.keyboard.press('Escape');
   await see('There are no open errors');
   await openMessage('M99');
-  await see('nothing to deliver');
+  // Its patient is new, and its glucose is not high.
+  await see('1 delivered');
   await see('"value": 99', pane('FHIR R4'));
 });
 
