@@ -17,7 +17,7 @@ export const memoryBucket = () => {
 };
 
 /** With `hasSucceeded`, the stage has run before. */
-export const memoryProgress = ({ hasSucceeded = false } = {}) => {
+const memoryProgress = ({ hasSucceeded = false } = {}) => {
   const saved = new Map();
   return {
     async claim({ topic, partition, offset }) {
