@@ -21,7 +21,7 @@ export const BEFORE = {
   warfarin: message('ORM^O01', '1010', thin(), 'ORC|NW|#P9^EAST', 'RXO|855332^Warfarin^RXNORM|5||mg^^UCUM'),
   preliminary: result('1020', 'P', 4),
   /** Its text is in Latin-1 and does not say so, which fails it. */
-  unreadable: result('1021', 'F', 1, other(1), 'NTE|1||Hämolyse'),
+  unreadable: result('1021', 'F', 1, other(4), 'NTE|1||Hämolyse'),
   atDeliver: result('1022', 'F', 2, other(2)),
   atMatch: result('1023', 'F', 3, other(3)),
   atStore: result('1030', 'F', 5),

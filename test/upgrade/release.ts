@@ -26,7 +26,7 @@ export const restorePipeline = async (pipeline, endpoint) => {
       topic,
       messages: [{ ...rest, key: bytesOf(key), value: bytesOf(value), timestamp: `${timestamp + age}` }],
     });
-  for (const { partitions, ...group } of RELEASE.groups)
+  for (const { partitions, ...group } of RELEASE.groups.filter(({ topic }) => topic !== pipeline.topics.errors))
     await admin.setOffsets({ ...group, partitions: partitions.filter(({ offset }) => offset >= 0) });
   destroy();
 };
