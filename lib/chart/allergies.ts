@@ -2,28 +2,18 @@
 import type { ListEntry } from 'fhir/r4.d.ts';
 import { conceptOf } from '../convert/datatypes/coded.ts';
 import { terminology } from '../convert/urls.ts';
-import { objectsIn } from '../fhir/json.ts';
+import { isSameJson, objectsIn } from '../fhir/json.ts';
 import type { Resource } from '../fhir/resource.ts';
-import { codesOf, wordsOf } from './content.ts';
-import { type History, referenceOf, type Statement } from './statement.ts';
+import { codesOf } from './content.ts';
+import { withoutElements } from './elements.ts';
+import { fold } from './fold.ts';
+import { heirsOf } from './lists.ts';
+import { noneKnownIn } from './none-known.ts';
+import type { People } from './people.ts';
+import { type History, isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
 
 const INACTIVE = conceptOf(terminology('allergyintolerance-clinical'), 'inactive');
-
-/** The ways to say that none is known, with SNOMED's codes, by the category of which they say it. */
-const NONE_KNOWN: readonly (readonly [category: string, RegExp])[] = [
-  ['medication', /^(409137002|NKDA|NKMA|(NO|NIL) KNOWN (DRUG|MEDICATION|MEDICINE) ALLERG.*)$/],
-  ['food', /^(429625007|NKFA|(NO|NIL) KNOWN FOOD ALLERG.*)$/],
-  ['environment', /^(428607008|716184000|1003774007|NKEA|(NO|NIL) KNOWN (ENVIRONMENTAL|LATEX) ALLERG.*)$/],
-  ['any', /^(716186003|160244002|NKA|NONE|NIL|(NO|NIL|NONE) KNOWN( ALLERG.*)?|NO ALLERG.*|UNKNOWN|UNABLE TO .*)$/],
-];
-
-/** The category in which a resource says that no allergy is known. Unset for a real allergy. */
-const noneKnownIn = (allergy: Resource | undefined): string | undefined => {
-  const names = [...codesOf(allergy?.code), wordsOf(allergy?.code)].map((name) =>
-    name.toUpperCase().replace(/\.| *\(.*/g, ''),
-  );
-  return NONE_KNOWN.find(([, pattern]) => names.some((name) => pattern.test(name)))?.[0];
-};
+const CRITICALITIES = ['high', 'unable-to-assess', 'low'];
 
 const denies = (none: Resource | undefined, allergy: Resource | undefined): boolean => {
   const category = noneKnownIn(none);
@@ -36,8 +26,8 @@ const isActive = ({ clinicalStatus }: Resource): boolean => codesOf(clinicalStat
 const itemsOf = ({ resource }: Statement): unknown[] =>
   objectsIn(resource?.entry as ListEntry[]).map(({ item }) => item?.reference);
 
-/** Whether every sender that listed the allergy has since sent an ADT list without it. */
-const isDropped = (history: History, statements: readonly Statement[]): boolean => {
+/** Gives a test of whether the sender of one of an allergy's statements has since sent an ADT list without it. */
+const droppedIn = (history: History, statements: readonly Statement[], people: People) => {
   const said = new Map(statements.map((each) => [referenceOf(each), each.resource]));
   const own = new Set<unknown>(history.map(referenceOf));
   const drops = (list: Statement, allergy: Statement) => {
@@ -55,23 +45,59 @@ const isDropped = (history: History, statements: readonly Statement[]): boolean 
           ({ list, number, message }) => list && number === allergy.number && message.sender === allergy.message.sender,
         )?.list
       : allergy.list;
-  return history.every((allergy) => {
+  return (allergy: Statement): boolean => {
     const list = listOf(allergy);
+    const heirs = list ? heirsOf(allergy, history, people) : [];
+    const isItsList = (later: Statement) =>
+      list === referenceOf(later) ||
+      heirs.some(({ heir, merge }) => heir.list === referenceOf(later) && isAfter(later, merge));
     return statements
       .slice(statements.indexOf(allergy))
-      .some((later) => list === referenceOf(later) && later.message.id !== allergy.message.id && drops(later, allergy));
+      .some((later) => isItsList(later) && later.message.id !== allergy.message.id && drops(later, allergy));
+  };
+};
+
+const ended = (allergy: Resource): Resource => ({ ...allergy, clinicalStatus: INACTIVE });
+
+/** `accounts` are the allergy as each sender has it. One sender's mild reaction must not hide another's severe one. */
+const withAllReactions = (allergy: Resource, accounts: readonly Resource[]): Resource => {
+  const believed = accounts.filter(({ clinicalStatus }) => clinicalStatus);
+  if (accounts.length < 2 || !believed.length) return allergy;
+  const reaction = believed
+    .flatMap((each) => objectsIn(each.reaction as Resource[]))
+    .filter((each, place, all) => all.findIndex((other) => isSameJson(each, other)) === place);
+  const criticality = CRITICALITIES.find((level) => believed.some((each) => each.criticality === level));
+  return { ...allergy, ...(reaction.length && { reaction }), ...(criticality && { criticality }) };
+};
+
+/** Each sender speaks only for itself, so an allergy stands while one of them has it. */
+const ofAllSenders = (allergy: Resource, history: History, isDropped: (each: Statement) => boolean): Resource => {
+  const senders = [...Map.groupBy(history, ({ message }) => message.sender).values()].flatMap((said) => {
+    const account = fold(said);
+    const isAuthority = said.some((each) => isUpdate(each) && !each.isAdopted);
+    return account ? { account, isAuthority, hasIt: isActive(account) && !said.every(isDropped) } : [];
   });
+  const authorities = senders.filter(({ isAuthority }) => isAuthority);
+  const whole = withAllReactions(
+    allergy,
+    authorities.map(({ account }) => account),
+  );
+  if (isActive(allergy)) return senders.some(({ hasIt }) => hasIt) ? whole : ended(whole);
+  const holder = authorities.findLast(({ hasIt }) => hasIt)?.account;
+  if (!holder) return whole;
+  const { clinicalStatus, verificationStatus } = holder;
+  const rest = withoutElements(whole, ['verificationStatus']);
+  return { ...rest, clinicalStatus, ...(verificationStatus ? { verificationStatus } : {}) };
 };
 
 /** Ends those of one patient's allergies that have dropped out. `statements` are all of the patient's section. */
 export const reviseAllergies = (
   allergies: ReadonlyMap<History, Resource>,
   statements: readonly Statement[],
+  people: People,
 ): Map<History, Resource> => {
-  const ended = (allergy: Resource) => ({ ...allergy, clinicalStatus: INACTIVE });
   const listed = [...allergies].map(
-    ([history, allergy]) =>
-      [history, isActive(allergy) && isDropped(history, statements) ? ended(allergy) : allergy] as const,
+    ([history, allergy]) => [history, ofAllSenders(allergy, history, droppedIn(history, statements, people))] as const,
   );
   const active = listed.map(([, allergy]) => allergy).filter(isActive);
   return new Map(

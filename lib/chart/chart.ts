@@ -8,6 +8,7 @@ import type { Conflict, People } from './people.ts';
 import { type Change, render } from './render.ts';
 import { type Held, PATIENT_SECTION, referenceOfHeld, withStatements } from './section.ts';
 import { type ReadSections, Sections, sectionsOfOrder } from './sections.ts';
+import { refuseSharedVisit } from './shared-visit.ts';
 import { inOrder, isUpdate, type Message, referenceOf, type Said, type Statement } from './statement.ts';
 import { isOfPatient, ownershipOf, View } from './view.ts';
 
@@ -118,11 +119,16 @@ export class Chart {
       const mayMoveVisit =
         now.hasAccountMoves && placed.some(({ said }) => said.type === 'Encounter' && isUpdate(said));
       const mayMoveResults = now.hasMoves && placed.some((each) => this.#givesVisitToResults(each));
-      if (mayMoveVisit || mayMoveResults || (now !== ownership && now.differsFrom(ownership)))
+      // The first visit of a surviving account takes the place of the retired account's.
+      const mayReplaceVisit = placed.some(
+        ({ section }) => now.replacedSections.includes(section) && !before.thingsIn(section).all.length,
+      );
+      if (mayMoveVisit || mayReplaceVisit || mayMoveResults || (now !== ownership && now.differsFrom(ownership)))
         sections.set(PATIENT_SECTION, { ...patient, needsSweep: true });
 
       const { view, changes } = await this.#render(changed());
       if (!earlier) refuseAmbiguity(changed(), before, view);
+      if (!earlier) refuseSharedVisit(changed(), message, view);
       const named = this.#named(statements, objections, view);
       const places = new Map(named.toReversed().map(({ held }, index) => [held, named.length - index]));
       const placeOf = ({ held }: Change) => places.get(held) ?? named.length + 1;

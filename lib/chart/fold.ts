@@ -3,6 +3,7 @@ import type { Dosage } from 'fhir/r4.d.ts';
 import { isSameJson, type JsonObject, objectsIn } from '../fhir/json.ts';
 import type { Resource } from '../fhir/resource.ts';
 import { clear } from './clear.ts';
+import { followCourse } from './course.ts';
 import { elementOf, elementsOf, withoutElements } from './elements.ts';
 import { fillersOf } from './marks.ts';
 import { merge } from './merge.ts';
@@ -74,7 +75,7 @@ const update = (stored: Resource, incoming: Resource, statement: Statement): Res
 /** Unset where the resource is deleted. A mention counts only where nothing came before it. */
 export const fold = (statements: readonly Statement[]): Resource | undefined => {
   let state: Resource | undefined;
-  for (const statement of statements) {
+  for (const statement of statements[0]?.type === 'Encounter' ? followCourse(statements) : statements) {
     const { intent, resource } = statement;
     if (!resource) state = undefined;
     else if (state) state = intent === 'mention' ? state : update(state, resource, statement);

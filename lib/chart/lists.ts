@@ -4,7 +4,8 @@ import { terminology } from '../convert/urls.ts';
 import type { Resource } from '../fhir/resource.ts';
 import { conceptKey, extensionOf, sendersIdentifiers } from './content.ts';
 import type { Node } from './entries.ts';
-import { isUpdate, referenceOf, type Statement } from './statement.ts';
+import type { People } from './people.ts';
+import { isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
 
 const INACTIVE = conceptOf(terminology('condition-clinical'), 'inactive');
 
@@ -19,11 +20,24 @@ export const listOf = ({ type, entry: { resource }, referrers }: Node): string |
   return visit && `${visit.reference} ${conceptKey(extensionOf(resource, 'diagnosis-type')?.valueCodeableConcept)}`;
 };
 
-const scopeOf = ({ list, number, message }: Statement): string => `${message.sender} ${number} ${list}`;
+/** A visit has one list of diagnoses, under whichever record number it comes. */
+const scopeOf = ({ type, list, number, message }: Statement): string =>
+  `${message.sender} ${type === 'Condition' ? '' : number} ${list}`;
+
+/**
+ * The statements by which the sender of `listed` has listed the same thing under a number that survived its own, each with
+ * the merge. The lists that follow the merge under that number then speak for both.
+ */
+export const heirsOf = (listed: Statement, history: readonly Statement[], people: People) =>
+  history.flatMap((heir) => {
+    const isOwn = heir.list && heir.message.sender === listed.message.sender;
+    const merge = isOwn && people.mergeOf(listed.number, heir.number);
+    return merge ? { heir, merge } : [];
+  });
 
 /** Gives a function that ends a resource which every sender that listed it has dropped. `statements` are its section's. */
-export const endingDropped = (statements: readonly Statement[]) => {
-  const newest = new Map(statements.filter(isUpdate).map((each) => [scopeOf(each), each.message.id]));
+export const endingDropped = (statements: readonly Statement[], people: People) => {
+  const newest = new Map(statements.filter(isUpdate).map((each) => [scopeOf(each), each]));
   const emptying = statements.filter(({ cleared }) => cleared?.includes('diagnosis'));
   const isEmptiedAfter = (listed: Statement) =>
     emptying.some(
@@ -37,8 +51,13 @@ export const endingDropped = (statements: readonly Statement[]) => {
     if (!resource || resource.verificationStatus || !(isRelative || resource.resourceType === 'Condition'))
       return resource;
     const updates = history.filter(isUpdate);
+    const isTakenOver = (each: Statement) =>
+      heirsOf(each, updates, people).some(({ heir, merge }) =>
+        [each, merge].every((earlier) => isAfter(newest.get(scopeOf(heir)) as Statement, earlier)),
+      );
     const isListed = (each: Statement) =>
-      !each.list || (newest.get(scopeOf(each)) === each.message.id && !isEmptiedAfter(each));
+      !each.list ||
+      (newest.get(scopeOf(each))?.message.id === each.message.id && !isEmptiedAfter(each) && !isTakenOver(each));
     if (!updates.length || updates.some(isListed)) return resource;
     return isRelative ? { ...resource, active: false } : { ...resource, clinicalStatus: INACTIVE };
   };

@@ -45,10 +45,20 @@ export class Ownership {
     return [...this.#replacements.values()];
   }
 
+  /** The sections of the visits and accounts that were given up, and of those that took their places. */
+  get replacedSections(): string[] {
+    return [...new Set(this.replacements.flatMap(({ links }) => Object.values(links ?? {})))];
+  }
+
+  /** The merges that a visit or an account has been through, its own first. */
+  replacementsOf(reference: string): Statement[] {
+    const replacement = this.#replacements.get(reference);
+    return replacement ? [replacement, ...this.replacementsOf(replacement.replacedBy as string)] : [];
+  }
+
   /** The last statement in the chain of merges that a visit or an account has been through. */
   replacementOf(reference: string): Statement | undefined {
-    const replacement = this.#replacements.get(reference);
-    return replacement && (this.replacementOf(replacement.replacedBy as string) ?? replacement);
+    return this.replacementsOf(reference).at(-1);
   }
 
   current(reference: string): string {

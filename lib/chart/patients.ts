@@ -5,6 +5,7 @@ import { fold } from './fold.ts';
 import { linksOf } from './patient-links.ts';
 import { type PatientRecord, People, survivorOf, whole } from './people.ts';
 import { type History, isUpdate, type Statement } from './statement.ts';
+import { withInherited, withoutRepeats } from './survivors.ts';
 
 const isSame = (a: Identifier, b: Identifier | undefined): boolean => a.system === b?.system && a.value === b?.value;
 
@@ -80,7 +81,7 @@ export class Patients {
   /** `resolve` gives a statement with its references as the chart has them. */
   render(record: PatientRecord, resolve: (statement: Statement) => Statement): Resource | undefined {
     const statements = this.describing(record);
-    const folded = fold(statements.map((each) => this.#asSaidOf(record, resolve(each))));
+    const folded = this.#demographics(record, resolve);
     if (!folded) return undefined;
     const link = [
       ...linksOf(folded).filter(({ other }) => other.reference !== `Patient/${this.idOf(record)}`),
@@ -94,6 +95,21 @@ export class Patients {
     return folded.active === false && !record.merged && this.#hasActiveNumber(statements)
       ? { ...patient, active: true }
       : patient;
+  }
+
+  #demographics(record: PatientRecord, resolve: (statement: Statement) => Statement): Resource | undefined {
+    const recordOf = ({ id }: Statement) => this.people.recordOf(id) as PatientRecord;
+    const described = this.describing(record);
+    const own = described.filter((each) => recordOf(each) === record);
+    const statements = described
+      .map((each) => (own.includes(each) ? each : withoutRepeats(each, this.describing(recordOf(each)), own)))
+      .map((each) => this.#asSaidOf(record, resolve(each)));
+    const placeOf = ({ merged }: PatientRecord) => this.#statements.indexOf(merged?.by as Statement);
+    return [...this.histories.keys()]
+      .filter(({ merged }) => merged && whole(merged.into) === record)
+      .sort((a, b) => placeOf(a) - placeOf(b))
+      .flatMap((retired) => this.#demographics(retired, resolve) ?? [])
+      .reduce<Resource | undefined>((all, retired) => all && withInherited(all, retired, statements), fold(statements));
   }
 
   /** What comes under a retired number describes the survivor, but neither gives them that number nor deletes them. */

@@ -75,7 +75,7 @@ export class People {
   readonly #chosen = new Set<string>();
   readonly #identifiers = new Map<string, Identifier | undefined>();
   /** Numbers that were merged away within the record that they had been joined to. */
-  readonly #retired = new Set<string>();
+  readonly #retired = new Map<string, Statement>();
   /** The record that each statement described, at its time. */
   readonly #described = new Map<Statement, PatientRecord>();
 
@@ -108,6 +108,15 @@ export class People {
 
   isRetired(number: string): boolean {
     return this.#retired.has(number) || this.recordOf(number)?.merged !== undefined;
+  }
+
+  /** The merge since which what came under the number `from` is kept under `to`. Unset where there is none. */
+  mergeOf(from = '', to = ''): Statement | undefined {
+    const [start, goal] = [this.recordOf(from), this.recordOf(to)];
+    if (start === goal) return this.#retired.has(to) ? undefined : this.#retired.get(from);
+    let merged = start?.merged;
+    while (merged && whole(merged.into) !== goal) merged = whole(merged.into).merged;
+    return merged?.by;
   }
 
   /** A record's numbers, those under which messages came first. */
@@ -150,7 +159,7 @@ export class People {
     if (!retired || !survivor) return;
     this.#retired.delete(surviving);
     if (retired === survivor) {
-      this.#retired.add(statement.id);
+      this.#retired.set(statement.id, statement);
       return;
     }
     // A merge that is sent again reversed turns the first one around.
@@ -163,7 +172,8 @@ export class People {
     const record = survivorOf(this.#records.get(statement.id) as PatientRecord);
     const traits = traitsOf(statement.resource);
     const isTrusted = isUpdate(statement) || !disagree(traits, record.traits);
-    record.traits = isUpdate(statement) ? over(traits, record.traits) : over(record.traits, traits);
+    const isAuthority = isUpdate(statement) && record === this.recordOf(statement.id);
+    record.traits = isAuthority ? over(traits, record.traits) : over(record.traits, traits);
     this.#described.set(statement, record);
     this.#dropNumbers(statement, record);
     for (const { id, identifier } of isTrusted ? (statement.numbers?.slice(1) ?? []) : []) {

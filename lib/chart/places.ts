@@ -8,10 +8,13 @@ import { type Statement, statedStatus } from './statement.ts';
 const CANCELLATIONS = new Set<unknown>(['A11', 'A12', 'A27', 'A38']);
 const OVER = new Set<unknown>(['finished', 'cancelled', 'entered-in-error']);
 
-const placesOf = ({ location }: Resource): EncounterLocation[] => objectsIn(location as EncounterLocation[]);
+export const placesOf = ({ location }: Resource): EncounterLocation[] => objectsIn(location as EncounterLocation[]);
 
-const isSamePlace = ({ location: a }: EncounterLocation, { location: b }: EncounterLocation): boolean =>
+export const isSamePlace = ({ location: a }: EncounterLocation, { location: b }: EncounterLocation): boolean =>
   (a?.reference ?? a?.display) === (b?.reference ?? b?.display);
+
+export const bedIn = (visit: Resource | undefined): EncounterLocation | undefined =>
+  visit && placesOf(visit).find(({ status }) => status === 'active');
 
 const roleOf = ({ status = 'active' }: EncounterLocation): string => status;
 

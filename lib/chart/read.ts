@@ -11,6 +11,7 @@ import { listOf } from './lists.ts';
 import { fillersOf, marksOf } from './marks.ts';
 import { isOrder, numberOf } from './numbers.ts';
 import { parentsOf } from './parents.ts';
+import { visitSectionOf } from './replaced.ts';
 import { PATIENT_SECTION } from './section.ts';
 import { type RecordNumber, type Said, statedStatus } from './statement.ts';
 
@@ -92,7 +93,10 @@ const movesIn = ({ node, said, section }: Filed, trigger: unknown): Filed[] => {
     if (resource?.status === 'finished') return [];
     const { reference, identifier } = replacement;
     const numbers = [{ id: reference, identifier }];
-    return filed({ replacedBy: reference, numbers, links: { [reference]: links?.[reference] ?? section } });
+    const visits = type === 'Account' ? [reference, node.reference].map(visitSectionOf) : [];
+    const sections = { [reference]: links?.[reference] ?? section, [node.reference]: section };
+    const linked = { ...sections, ...Object.fromEntries(visits.map((key) => [key, key])) };
+    return filed({ replacedBy: reference, numbers, links: linked });
   }
   const from = marksOf(node.entry, 'moved-from')[0]?.valueIdentifier;
   return from || MOVES.get(trigger) === type ? filed({ movedFrom: from && toNumber(from).id }) : [];
@@ -117,7 +121,7 @@ const perReport = (order: Filed, filed: ReadonlyMap<Node, Filed>): Filed[] => {
         report: {
           reference,
           filler: numberOf(report, 'FILL')?.value,
-          code: codesOf(code)[0],
+          code: report.assumed?.includes('code') ? undefined : codesOf(code)[0],
           status: statedStatus(report),
         },
       },

@@ -1,6 +1,8 @@
 // A section is what changes together, and is stored as one item: the patient, a visit, an order, or a report.
 import { isSameJson } from '../fhir/json.ts';
 import { formatReference, type Resource } from '../fhir/resource.ts';
+import { extensionOf } from './content.ts';
+import { particularsOf, reportsOfResults } from './particulars.ts';
 import { type Arrival, inOrder, referenceOf, type Statement } from './statement.ts';
 
 /** A resource as the chart has it now. */
@@ -62,7 +64,20 @@ const MAX_ORDER_MENTIONS = 50;
 const KEPT_UPDATES = 2;
 
 /** Elements whose earlier values still count after a later message has given its own. */
-const LASTING = ['identifier', 'link', 'location', 'result', 'entry', 'birthDate', 'gender', 'name', 'status'];
+const LASTING = [
+  'identifier',
+  'link',
+  'location',
+  'result',
+  'entry',
+  'birthDate',
+  'gender',
+  'name',
+  'status',
+  'period',
+  'address',
+  'telecom',
+];
 
 const shapeOf = (value: unknown): unknown =>
   Array.isArray(value)
@@ -82,7 +97,8 @@ const signatureOf = ({
   const content = Object.entries(isWhole ? resource : {}).map(([name, value]) =>
     LASTING.includes(name) || /^(code|medication|deceased)/.test(name) ? [name, value] : [name, shapeOf(value)],
   );
-  return JSON.stringify([message.sender, said.intent === 'update' && message.trigger, said, content]);
+  const orc = ['order-control', 'order-status'].map((name) => extensionOf(resource, name));
+  return JSON.stringify([orc, message.sender, said.intent === 'update' && message.trigger, said, content]);
 };
 
 /** Only a first mention counts, except that each mention of an allergy says that it still holds. */
@@ -92,15 +108,21 @@ const keptLast = ({ intent, type }: Statement): number =>
 /** Drops what later statements have made needless, so that a section grows with its content and not with its messages. */
 const compacted = (statements: readonly Statement[]): Statement[] => {
   const needless = new Set<Statement>();
+  const particulars = particularsOf(statements);
   for (const same of Map.groupBy(statements, (each) => `${referenceOf(each)} ${each.intent}`).values()) {
     const kept = keptLast(same[0] as Statement);
     if (same.length <= kept + 1) continue;
     const dropped = same[0]?.intent === 'mention' && same[0].referredFrom ? same.slice(1, -MAX_ORDER_MENTIONS) : [];
     for (const each of dropped) needless.add(each);
     // The first stays, since it says when the thing or its number was first known.
-    for (const alike of Map.groupBy(same, signatureOf).values())
+    for (const alike of Map.groupBy(same, (each) => signatureOf(each) + JSON.stringify(particulars.get(each))).values())
       for (const each of alike.slice(1, alike.length - (alike[0]?.report ? 1 : kept))) needless.add(each);
+    // A merge can come at any point, even late, and the retired patient stays as they were at that point.
+    if (same[0]?.type === 'Patient' && same[0].intent === 'update')
+      for (const [index, each] of same.entries())
+        if (!isSameJson(each.resource, same[index - 1]?.resource)) needless.delete(each);
   }
+  for (const each of reportsOfResults(statements, needless)) needless.delete(each);
   return statements.filter((each) => !needless.has(each));
 };
 

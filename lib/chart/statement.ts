@@ -119,6 +119,10 @@ const placeOf = (unsound: History, messages: readonly History[]): number => {
 export const byMessage = (statements: readonly Statement[]): History[] =>
   [...Map.groupBy(statements, ({ message }) => message.id).values()] as History[];
 
+/** Whether `a` is of a later message than `b`, in whichever sections they are. */
+export const isAfter = (a: Statement, b: Statement): boolean =>
+  a.message.id !== b.message.id && inOrder([a, b])[1] === a;
+
 /** By event time, then by first arrival. One message's statements keep their order. */
 export const inOrder = (statements: readonly Statement[]): Statement[] => {
   const arrived = byMessage(statements).sort(([a], [b]) => byArrival(a.message, b.message));

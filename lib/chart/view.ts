@@ -6,6 +6,7 @@ import { type Thing, Things } from './grouping.ts';
 import { isOrderSection } from './numbers.ts';
 import { type Filed, Ownership } from './ownership.ts';
 import { withReferences } from './references.ts';
+import { standingFor } from './replaced.ts';
 import { PATIENT_SECTION, type Section } from './section.ts';
 import { isUpdate, referenceOf, type Statement } from './statement.ts';
 
@@ -80,7 +81,8 @@ export class View {
   }
 
   #toThing(reference: Reference & { reference: string }, from: Statement, key: string): Reference {
-    const thing = this.find(reference.reference, from, key);
+    const found = this.find(reference.reference, from, key);
+    const thing = found && standingFor(found, from.links?.[reference.reference] ?? key, this);
     if (!thing || referenceOf(thing) === reference.reference) return reference;
     const identifier =
       this.ownership.replacementOf(reference.reference)?.numbers?.[0]?.identifier ?? reference.identifier;

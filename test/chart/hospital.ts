@@ -90,6 +90,10 @@ const HAPPENINGS = {
     const person = h.pick(h.people);
     if (!person) return;
     const codes = [...new Set([h.pick(ALLERGENS), h.pick(ALLERGENS)])];
+    // What was listed under the survivor's number too is from now on in that list or nowhere.
+    person.everListed = [...(person.everListed ?? []), ...codes];
+    const isOnlyRetired = (code) => !person.everListed.includes(code);
+    for (const [number, listed] of person.allergies) person.allergies.set(number, listed.filter(isOnlyRetired));
     person.allergies.set(person.mrn, codes);
     h.send('ADT^A31', h.pid(person.mrn), ...codes.map((code, index) => `AL1|${index + 1}|DA|${code}^^RXNORM`));
   },
@@ -139,6 +143,7 @@ const HAPPENINGS = {
     if (!retired) return;
     h.people = h.people.filter((each) => each !== retired);
     survivor.numbers.push(...retired.numbers);
+    if (retired.city && !('city' in survivor)) survivor.city = retired.city;
     for (const [number, codes] of retired.allergies) survivor.allergies.set(number, codes);
     for (const visit of h.visits) if (visit.person === retired) visit.person = survivor;
     h.send('ADT^A40', h.pid(survivor.mrn), `MRG|${retired.mrn}^^^EAST^MR`);

@@ -2,6 +2,12 @@ import { obr, obx, pid, pv1 } from '../ward.ts';
 
 const result = (send, ...patient) => send('ORU^R01', ...patient, obr({ 25: 'F' }), obx('2823-3', 4, 'F'));
 const [EAST, WEST] = ['#A^^^EAST^MR', '#W^^^WEST^MR'];
+const UNNAMED = { 5: 'Doe^Trauma', 7: '19000101', 8: 'U', 11: '^^Nowhere' };
+const survivor =
+  (expected) =>
+  ({ all }) =>
+    expect(all('Patient').filter(({ active }) => active !== false)).toMatchObject([expected]);
+const merge = (send, trigger, fields) => send(`ADT^${trigger}`, pid('A', fields), 'MRG|#B^^^EAST^MR');
 
 export const people = {
   'an empty field keeps a value, and "" clears it': [
@@ -61,5 +67,37 @@ export const people = {
   'PID-30 alone keeps the time of death': [
     (send) => [send('ADT^A08', pid('A', { 29: '202405311200+0000', 30: 'Y' })), send('ADT^A08', pid('A', { 30: 'Y' }))],
     ({ all }) => expect(all('Patient')).toMatchObject([{ deceasedDateTime: expect.stringContaining('2024-05-31') }]),
+  ],
+  'what repeats the retired record leaves the survivor, and what is new reaches them': [
+    (send) => [
+      send('ADT^A04', pid('B', UNNAMED), pv1()),
+      merge(send, 'A40', { 11: '^^Ashby' }),
+      send('ADT^A03', pid('B', { ...UNNAMED, 13: '5550100' }), pv1()),
+    ],
+    survivor({
+      name: [{ family: 'Vale' }],
+      birthDate: '1980-01-01',
+      gender: 'female',
+      address: [{ city: 'Ashby' }],
+      telecom: [{ value: '5550100' }],
+    }),
+  ],
+  'a retired number that the chart never knew does not rename the survivor': [
+    (send) => [merge(send, 'A40'), send('ADT^A03', pid('B', UNNAMED), pv1())],
+    survivor({ name: [{ family: 'Vale' }], birthDate: '1980-01-01', gender: 'female' }),
+  ],
+  'a survivor takes from the retired record what nothing has said of them': [
+    (send) => [
+      send('ADT^A04', pid('B', { 11: '^^Dover', 13: '5550100', 29: '202405010000+0000', 30: 'Y' })),
+      merge(send, 'A47', { 7: '', 8: '', 13: '""' }),
+    ],
+    (chart) => {
+      survivor({
+        birthDate: '1980-01-01',
+        address: [{ city: 'Dover' }],
+        deceasedDateTime: expect.stringContaining('2024-05-01'),
+      })(chart);
+      expect(chart.all('Patient').find(({ active }) => active).telecom).toBeUndefined();
+    },
   ],
 };

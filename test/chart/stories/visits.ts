@@ -1,5 +1,5 @@
 import { segment } from '../../store/messages.ts';
-import { has, pid, pv1 } from '../ward.ts';
+import { has, obr, obx, pid, pv1 } from '../ward.ts';
 
 const places = ({ all }) =>
   all('Encounter').map(({ location }) => location.map((each) => `${each.status} ${each.location.display}`));
@@ -14,6 +14,26 @@ const dose = (send, fields) =>
     'ORC|RE||#I1^EAST',
     segment('RXA', { 1: 0, 2: 1, 3: '20240501', 5: '03^^CVX', 6: 999, ...fields }),
   );
+const adt = (send, trigger, fields) => send(`ADT^${trigger}`, pid(), pv1(fields));
+const at = (hour) => `202406010${hour}00+0000`;
+const visit = (name) => `#${name}^^^EAST^VN`;
+const renumber = (send, trigger, from, to) =>
+  send(`ADT^${trigger}`, pid(), `MRG|||||${visit(from)}`, pv1({ 19: visit(to) }));
+const billed = (account) => pid('A', { 18: `#${account}^^^EAST^AN` });
+/** Each visit as its number, its status, the hours of its start and end, and its places. */
+const stays =
+  (...expected) =>
+  ({ all }) =>
+    expect(
+      all('Encounter').map(({ identifier, status, period, location = [] }) =>
+        [
+          identifier.map(({ value }) => value.split('-').at(-1)),
+          status,
+          `${period?.start?.[12] ?? ''}-${period?.end?.[12] ?? ''}`,
+          ...location.map((each) => `${each.status}:${each.location.display}`).sort(),
+        ].join(' '),
+      ),
+    ).toEqual(expected);
 
 export const visits = {
   'an update leaves an inpatient in progress': [
@@ -59,5 +79,83 @@ export const visits = {
   'a vaccination that is deleted does not stand': [
     (send) => [dose(send, { 20: 'CP', 21: 'A' }), dose(send, { 20: 'CP', 21: 'D' })],
     has('Immunization'),
+  ],
+  'a visit keeps its status, bed and period under a new number': [
+    (send) => [adt(send, 'A01', { 3: 'ICU', 44: at(1) }), renumber(send, 'A50', 'V1', 'V2')],
+    stays('V2 in-progress 1- active:ICU'),
+  ],
+  'a discharge under the number of two changes ago finishes the visit': [
+    (send) => [
+      adt(send, 'A01', { 3: 'ICU', 44: at(1) }),
+      renumber(send, 'A50', 'V1', 'V2'),
+      renumber(send, 'A50', 'V2', 'V3'),
+      adt(send, 'A03', { 45: at(4) }),
+    ],
+    stays('V3 finished 1-4 completed:ICU'),
+  ],
+  'a change of number that is reversed brings the first visit back': [
+    (send) => [
+      adt(send, 'A01', { 3: 'ER' }),
+      renumber(send, 'A50', 'V1', 'V2'),
+      adt(send, 'A02', { 3: 'ICU', 19: visit('V2') }),
+      renumber(send, 'A50', 'V2', 'V1'),
+    ],
+    stays('V1 in-progress - active:ICU completed:ER'),
+  ],
+  'of two merged visits the survivor keeps its own bed, though the other is cancelled': [
+    (send) => [
+      adt(send, 'A01', { 3: 'ICU', 19: visit('V2') }),
+      adt(send, 'A04', { 3: 'ER' }),
+      renumber(send, 'A42', 'V1', 'V2'),
+      adt(send, 'A11'),
+    ],
+    stays('V2 in-progress - active:ICU'),
+  ],
+  ...Object.fromEntries(
+    ['A41', 'A49'].map((trigger) => [
+      `a visit with no number follows its account through an ${trigger}`,
+      [
+        (send) => [
+          send('ADT^A01', billed('AC1'), pv1({ 3: 'ER', 19: '' })),
+          send('ORU^R01', billed('AC1'), pv1({ 19: '' }), obr({ 25: 'F' }), obx('2823-3', 4, 'F')),
+          send(`ADT^${trigger}`, billed('AC2'), 'MRG|||#AC1^^^EAST^AN'),
+          send('ADT^A03', billed('AC2'), pv1({ 19: '' })),
+        ],
+        (chart) => {
+          expect(places(chart)).toEqual([['completed ER']]);
+          expect(chart.follow(chart.all('Observation')[0].encounter).status).toBe('finished');
+          expect(chart.lines('Account')).toEqual(['active', 'inactive']);
+        },
+      ],
+    ]),
+  ),
+  'an admission or a transfer after the discharge leaves the visit finished': [
+    (send) => [
+      adt(send, 'A01', { 3: 'ER', 44: at(1) }),
+      adt(send, 'A03', { 45: at(2) }),
+      adt(send, 'A01', { 44: at(1) }),
+      adt(send, 'A02', { 3: 'ICU' }),
+    ],
+    stays('V1 finished 1-2 completed:ER completed:ICU'),
+  ],
+  'an admission with a later time opens the visit again': [
+    (send) => [adt(send, 'A01', { 44: at(1) }), adt(send, 'A03', { 45: at(2) }), adt(send, 'A01', { 44: at(3) })],
+    stays('V1 in-progress 3-'),
+  ],
+  'a pre-admission after the admission leaves the patient in their bed': [
+    (send) => [adt(send, 'A01', { 3: 'ICU', 44: at(1) }), adt(send, 'A05', { 3: 'ICU', 44: at(9) })],
+    stays('V1 in-progress 1- active:ICU'),
+  ],
+  'an update just before its transfer keeps the bed before it': [
+    (send) => [adt(send, 'A01', { 3: 'ER' }), adt(send, 'A08', { 3: 'ICU' }), adt(send, 'A02', { 3: 'ICU' })],
+    stays('V1 in-progress - active:ICU completed:ER'),
+  ],
+  'a cancelled discharge that names no bed gives the last one back': [
+    (send) => [adt(send, 'A01', { 3: 'ER' }), adt(send, 'A02', { 3: 'ICU' }), adt(send, 'A03'), adt(send, 'A13')],
+    stays('V1 in-progress - active:ICU completed:ER'),
+  ],
+  "an update corrects a visit's patient, even to a newborn": [
+    (send) => [adt(send, 'A01'), send('ADT^A08', pid('B', { 7: '20240601' }), pv1())],
+    ({ ownersOf }) => expect(ownersOf('Encounter')).toEqual(['B']),
   ],
 };

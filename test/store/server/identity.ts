@@ -109,7 +109,8 @@ export const identity = (fhir) => {
     });
 
     test("the retired record's older messages leave the survivor alone", async () => {
-      const { retired, pipeline } = await merged();
+      const { retired, survivor, pipeline } = await merged();
+      await pipeline.send(survivor.adt('A08', '0910', { 8: 'F' }));
       expect(ofType(await pipeline.send(retired.adt('A08', '0930', { 8: 'M' })), 'Patient')).toMatchObject([
         { resource: { active: false, identifier: [{ value: retired.mrn }] } },
       ]);
