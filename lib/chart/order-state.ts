@@ -81,7 +81,7 @@ const reportStatuses = (history: readonly Statement[]): unknown[] => {
       (each) => (!each.code || !code || each.code === code) && (!each.filler || !filler || each.filler === filler),
     );
     if (index < 0) reports.push(report);
-    else if (!isSettled(reports[index]?.status) || !isProvisional(status)) reports[index] = report;
+    else if (isProvisional(reports[index]?.status) || !isProvisional(status)) reports[index] = report;
   }
   return reports.map(({ status }) => status);
 };

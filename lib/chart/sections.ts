@@ -1,7 +1,7 @@
 // The sections of a chart that are in memory, and how orders and reports come together that have two numbers.
 import { isCounter } from '../convert/datatypes/identifier.ts';
 import { isOrder, numberOf, sectionOfNumber } from './numbers.ts';
-import { haveSameItem } from './orders.ts';
+import { haveSameItem } from './order-statements.ts';
 import { EMPTY, joinSections, referenceOfHeld, type Section } from './section.ts';
 import { referenceOf, type Said, type Statement } from './statement.ts';
 
