@@ -65,7 +65,7 @@ export const survivorOf = (record: PatientRecord): PatientRecord => {
   return current;
 };
 
-export const isRetirement = ({ resource }: Statement): boolean => successorOf(resource) !== undefined;
+const isRetirement = ({ resource }: Statement): boolean => successorOf(resource) !== undefined;
 
 const DROPPED_NUMBER = /^identifier\[value=(.*)\]$/;
 

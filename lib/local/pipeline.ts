@@ -1,5 +1,6 @@
 import type { Endpoint } from '../api/client/dev-endpoint.ts';
 import { finishAll } from '../finish-all.ts';
+import { startDynalite } from './aws/dynalite.ts';
 import { type Denial, type Gateway, startGateway } from './aws/gateway.ts';
 import { startMoto } from './aws/moto.ts';
 import { type Cluster, type ClusterOptions, startCluster } from './kafka/cluster.ts';
@@ -54,16 +55,18 @@ export const startPipeline = async (options: PipelineOptions = {}): Promise<Loca
   try {
     const scratch = await makeScratchDirectory();
     cleanUps.push(scratch.remove);
-    const [firstAssembly, cluster, moto] = await finishAll([
+    const [firstAssembly, cluster, moto, dynalite] = await finishAll([
       assemble(scratch.path, options),
       startCluster(scratch.path, options.kafka).then(own),
       startMoto().then(own),
+      startDynalite().then(own),
     ]);
     const denials: Denial[] = [];
-    const gateway = await startGateway(moto.endpoint, (denial) => {
+    const onDenial = (denial: Denial) => {
       denials.push(denial);
       options.onProblem?.(denial.caller, `Its role does not allow ${denial.action} on ${denial.resource}`);
-    });
+    };
+    const gateway = await startGateway(moto.endpoint, onDenial, dynalite.endpoint);
     cleanUps.push(gateway.close);
     gateway.account.bootstrap.push(...cluster.bootstrap);
     redirectAws(gateway.url);

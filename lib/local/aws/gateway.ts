@@ -33,6 +33,8 @@ export interface Account {
 
 export type Gateway = Awaited<ReturnType<typeof startGateway>>;
 
+const CHART_TABLE = /:table\/.*Charts[^-]*$/;
+
 const refusal = (service: string, status: number, code: string, message: string): HttpAnswer => {
   const error = `<Error><Code>${code}</Code><Message>${message.replace(/[<&]/g, ' ')}</Message></Error>`;
   if (service === 's3') return { status, body: error };
@@ -54,8 +56,12 @@ const answerForMsk = ({ action }: Permission, { bootstrap, secretArns }: Account
     ? jsonAnswer(200, { bootstrapBrokerStringSaslScram: bootstrap.join() })
     : jsonAnswer(200, { secretArnList: [...secretArns.values()].filter((arn) => arn.includes(':AmazonMSK_')) });
 
-/** The one AWS endpoint of a local pipeline. It holds each function to its role, and passes what is allowed to moto. */
-export const startGateway = async (motoEndpoint: string, onDenial: (denial: Denial) => void) => {
+/** The one AWS endpoint of a local pipeline. It holds each function to its role, and passes what is allowed to a stand-in. */
+export const startGateway = async (
+  motoEndpoint: string,
+  onDenial: (denial: Denial) => void,
+  chartsEndpoint = motoEndpoint,
+) => {
   const account: Account = { bootstrap: [], secretArns: new Map(), keyArns: new Map() };
   const everything = [{ Effect: 'Allow', Action: '*', Resource: '*' }];
   const roles = new Map<string, Role>([
@@ -86,7 +92,7 @@ export const startGateway = async (motoEndpoint: string, onDenial: (denial: Deni
       return refusal(service, 503, 'ServiceUnavailable', 'Down');
     if (service === 'kafka') return answerForMsk(first, account);
 
-    const answer = await forward(motoEndpoint, request);
+    const answer = await forward(CHART_TABLE.test(first.resource) ? chartsEndpoint : motoEndpoint, request);
     if (first.action === 'sns:Publish' && answer.status === 200) {
       const form = new URLSearchParams(`${request.body}`);
       alerts.push({ subject: form.get('Subject') ?? '', message: form.get('Message') ?? '' });

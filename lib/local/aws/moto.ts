@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import { OutageError } from '../../errors.ts';
-import { offlineEnvironment } from '../offline.ts';
-import { LOOPBACK, startChild } from '../processes.ts';
+import { LOOPBACK } from '../processes.ts';
 import { pythonEnvironment } from '../python.ts';
+import { type StandIn, startStandIn } from './stand-in.ts';
 
 const REQUIREMENTS = ['moto[dynamodb,s3]==5.2.7', 'flask==3.*', 'flask-cors==6.*'];
 
@@ -18,23 +17,6 @@ print("port", server.port, flush=True)
 server.serve_forever()
 `;
 
-export interface Moto {
-  readonly endpoint: string;
-  stop(): Promise<void>;
-}
-
 /** Starts moto, which stands in for DynamoDB, S3, SNS and Secrets Manager. */
-export const startMoto = async (): Promise<Moto> => {
-  const python = join(await pythonEnvironment('moto', REQUIREMENTS), 'python');
-  const { promise, resolve, reject } = Promise.withResolvers<string>();
-  let lastLine = '';
-  const child = startChild([python, '-c', SERVER], {
-    env: offlineEnvironment,
-    onLine: (line) => {
-      lastLine = line;
-      if (line.startsWith('port ')) resolve(`http://${LOOPBACK}:${line.slice(5)}`);
-    },
-  });
-  child.exited.then(() => reject(new OutageError('MOTO_FAILED', `moto did not start: ${lastLine}`)));
-  return { endpoint: await promise, stop: () => child.kill() };
-};
+export const startMoto = async (): Promise<StandIn> =>
+  startStandIn('moto', [join(await pythonEnvironment('moto', REQUIREMENTS), 'python'), '-c', SERVER]);
