@@ -2,12 +2,12 @@
 import { PermanentError } from '../errors.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { outranks } from './fold.ts';
-import { isOrder } from './numbers.ts';
+import { hasTwoNumbers, isOrder, sectionsOfNumbers } from './numbers.ts';
 import { isControl } from './order-statements.ts';
 import type { Conflict, People } from './people.ts';
 import { type Change, render } from './render.ts';
 import { type Held, PATIENT_SECTION, referenceOfHeld, withStatements } from './section.ts';
-import { type ReadSections, Sections, sectionsOfOrder } from './sections.ts';
+import { type ReadSections, Sections } from './sections.ts';
 import { refuseSharedVisit } from './shared-visit.ts';
 import { inOrder, isUpdate, type Message, referenceOf, type Said, type Statement } from './statement.ts';
 import { isOfPatient, ownershipOf, View } from './view.ts';
@@ -52,7 +52,7 @@ export interface ApplyOptions {
 /** The sections that these statements are sure to need. */
 export const sectionsFor = (placed: readonly Placed[]): string[] => [
   PATIENT_SECTION,
-  ...placed.flatMap(({ section, said }) => [section, ...sectionsOfOrder(said), ...Object.values(said.links ?? {})]),
+  ...placed.flatMap(({ section, said }) => [section, ...sectionsOfNumbers(said), ...Object.values(said.links ?? {})]),
 ];
 
 const nameOf = (said: Said): string => `${referenceOf(said)} ${said.intent} ${said.report?.reference}`;
@@ -72,7 +72,7 @@ const refuse = ({ type }: Statement): never => {
   if (type === 'Observation' || type === 'DiagnosticReport')
     throw new PermanentError(
       'RESULT_AMBIGUOUS',
-      'OBX-3: the report has several results that this one could mean. Have the sender repeat them all, or tell them apart in OBX-4',
+      'OBX-3: there are several results or reports that this one could mean. Have the sender repeat them all, or tell them apart in OBX-4 or OBR-7',
       { position: 'OBX-3' },
     );
   throw new PermanentError(
@@ -110,9 +110,10 @@ export class Chart {
       await sections.load([...sectionsFor(placed), ...(earlier ?? [])]);
       const before = new View(sections.snapshot());
       const { ownership } = before;
-      for (const { said } of placed) sections.gatherOrders(sectionsOfOrder(said));
+      for (const { said } of placed) sections.gatherOrders(sectionsOfNumbers(said));
       const { statements, objections } = await this.#file(placed, message, earlier ?? [], wasSent === true);
-      for (const key of new Set(placed.flatMap(({ said }) => sectionsOfOrder(said)))) await sections.refileReports(key);
+      for (const key of new Set(placed.flatMap(({ said }) => sectionsOfNumbers(said))))
+        await sections.refileReports(key);
 
       const patient = sections.get(PATIENT_SECTION);
       const now = ownershipOf(patient);
@@ -143,7 +144,7 @@ export class Chart {
     const { sections } = this;
     await sections.load(sectionsFor(adopted));
     const ownership = ownershipOf(sections.get(PATIENT_SECTION));
-    for (const { said } of adopted) sections.gatherOrders(sectionsOfOrder(said));
+    for (const { said } of adopted) sections.gatherOrders(sectionsOfNumbers(said));
     for (const [key, all] of Map.groupBy(adopted, (each) => this.#homeOf(each))) {
       const section = sections.get(key);
       const held = new Map(section.resources.map((each) => [referenceOfHeld(each), each]));
@@ -173,7 +174,7 @@ export class Chart {
     const { sections } = this;
     return sections.atomically(async (changed) => {
       await sections.load([PATIENT_SECTION, ...keys]);
-      const orders = keys.flatMap((key) => sections.get(key).statements.map(sectionsOfOrder));
+      const orders = keys.flatMap((key) => sections.get(key).statements.map(sectionsOfNumbers));
       await sections.load(orders.flat());
       for (const numbers of orders) sections.gatherOrders(numbers);
       for (const key of keys) await sections.refileReports(key);
@@ -197,7 +198,7 @@ export class Chart {
   #homeOf({ section, said }: Placed): string {
     const parent = said.parent?.split('/')[0];
     const isOrderParent = parent !== undefined && isOrder({ type: parent });
-    return isOrder(said) || isOrderParent ? this.sections.ordersHome(section) : section;
+    return hasTwoNumbers(said) || isOrderParent ? this.sections.ordersHome(section) : section;
   }
 
   async #file(placed: readonly Placed[], given: Message, earlier: readonly string[], wasSent: boolean) {

@@ -16,7 +16,7 @@ import {
   startOf,
   wordsOf,
 } from './content.ts';
-import { isOrder, numberOf, sectionOfNumber } from './numbers.ts';
+import { hasTwoNumbers, isOrder, numberOf, sectionOfNumber, sectionsOfNumbers } from './numbers.ts';
 import { PATIENT_SECTION } from './section.ts';
 import { referenceOf, type Said } from './statement.ts';
 
@@ -152,18 +152,15 @@ const FILINGS = new Map<string, Filing>(
   } satisfies Record<string, Filing>),
 );
 
-const orderSection = (order: Said): string | undefined => {
-  const [placer, filler] = [numberOf(order, 'PLAC'), numberOf(order, 'FILL')];
-  return placer ? sectionOfNumber(placer, 'PLAC') : filler && sectionOfNumber(filler, 'FILL');
-};
-
 /** For what has no parent. `visit` is the section of the visit that it names. */
 export const sectionOf = (said: Said, visit: string | undefined): string => {
   const { type, resource, key, isForeign } = said;
   if (type === 'Patient' && !key) return PATIENT_SECTION;
   if (!resource || isForeign) return referenceOf(said);
   if (key) return `${type} ${key}`;
-  return (isOrder(said) ? orderSection(said) : FILINGS.get(type)?.section(resource, visit)) ?? referenceOf(said);
+  // An order goes by its placer's number, and an appointment by its filler's.
+  const numbered = sectionsOfNumbers(said).at(isOrder(said) ? 0 : -1);
+  return (hasTwoNumbers(said) ? numbered : FILINGS.get(type)?.section(resource, visit)) ?? referenceOf(said);
 };
 
 export const samenessOf = ({ type, resource, key, isForeign }: Said): string | undefined =>

@@ -1,7 +1,8 @@
 // Sorts a section's statements into a history for each real thing, and gives each the id of its resource.
 import { uuidOf } from '../convert/identity.ts';
+import { groupAppointments } from './appointments.ts';
 import { samenessOf } from './filing.ts';
-import { isOrder } from './numbers.ts';
+import { hasTwoNumbers, isAppointment, isOrder } from './numbers.ts';
 import { isControl } from './order-statements.ts';
 import { groupOrders } from './orders.ts';
 import { groupReports, isReport, resultsAmong } from './reports.ts';
@@ -75,9 +76,10 @@ export class Things {
     const resultsOf = resultsAmong(statements);
     for (const reports of Map.groupBy(roots.filter(lastOf), (each) => ownerOf(lastOf(each) ?? each)).values())
       this.#add(groupReports(reports, resultsOf), undefined);
+    this.#add(groupAppointments(roots.filter(isAppointment)), undefined);
     this.#add(
       groupAlike(
-        roots.filter((each) => !isOrder(each) && !lastOf(each)),
+        roots.filter((each) => !hasTwoNumbers(each) && !lastOf(each)),
         ownerOf,
       ),
       undefined,

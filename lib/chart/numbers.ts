@@ -1,6 +1,7 @@
 // The placer's and the filler's number of an order or a report.
 import type { Identifier } from 'fhir/r4.d.ts';
 import { LOCAL_SYSTEMS } from '../convert/datatypes/authority.ts';
+import { isPlaceholder } from '../convert/datatypes/identifier.ts';
 import { codesOf, identifierOfType } from './content.ts';
 import type { Said, Statement } from './statement.ts';
 
@@ -20,6 +21,20 @@ export const numberOf = ({ resource }: Pick<Said, 'resource'>, role: Role): Iden
 /** The section of the orders and reports that have this number. A placer's sorts before a filler's. */
 export const sectionOfNumber = ({ value }: Identifier, role: Role): string =>
   `order ${role === 'PLAC' ? 1 : 2} ${value}`;
+
+export const isAppointment = ({ type, resource, isForeign, key }: Said): boolean =>
+  type === 'Appointment' && resource !== undefined && !isForeign && !key;
+
+/** Either of its two numbers must find it, so it is kept where the other number's are. */
+export const hasTwoNumbers = (said: Said): boolean => isOrder(said) || isAppointment(said);
+
+/** The sections of the numbers of an order or an appointment, the placer's first. */
+export const sectionsOfNumbers = (said: Said): string[] =>
+  (['PLAC', 'FILL'] as const).flatMap((role) => {
+    const number = hasTwoNumbers(said) && numberOf(said, role);
+    if (!number || isPlaceholder(`${number.value}`)) return [];
+    return isOrder(said) ? sectionOfNumber(number, role) : `appointment ${sectionOfNumber(number, role)}`;
+  });
 
 export const isOrderSection = (key: string): boolean => key.startsWith('order ');
 

@@ -96,11 +96,12 @@ const statusAfterReports = (order: Resource, statuses: readonly unknown[], isMen
   return isMentioned && standing.length ? 'active' : order.status;
 };
 
-/** Of a control only the ORC's own fields count. */
+/** Of a control only the ORC's own fields count, and a service's new timing. */
 const asUpdateOf = (resourceType: string, control: Statement): Statement => {
   const { resource } = control;
   const said = { resourceType, extension: resource?.extension, identifier: sendersIdentifiers(resource) };
-  return { ...control, resource: said, cleared: undefined };
+  const timing = resourceType === control.type ? resource?.occurrenceTiming : undefined;
+  return { ...control, resource: timing ? { ...said, occurrenceTiming: timing } : said, cleared: undefined };
 };
 
 export const renderOrder = (history: readonly Statement[]): Resource | undefined => {

@@ -164,7 +164,7 @@ export const readStatements = (entries: readonly Entry[], options: ReadOptions):
     const own = said.get(node) as Said;
     let section: string;
     if (parent) section = sectionFor(parent);
-    else if (!numbers.has(node)) section = node.reference;
+    else if (!numbers.has(node) && node.type !== 'Appointment') section = node.reference;
     // What a VXU observes beside its doses is known by a day, and its time can be corrected.
     else if (node.type === 'Observation' && trigger === 'V04' && !own.key) section = IMMUNIZATIONS;
     else section = sectionOf(own, visit && sectionFor(visit));

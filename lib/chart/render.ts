@@ -10,10 +10,10 @@ import { isWithdrawal } from './likeness.ts';
 import { endingDropped } from './lists.ts';
 import { isOrder } from './numbers.ts';
 import { renderOrder } from './order-state.ts';
-import { mayBeReplaced, renderReplaced } from './replaced.ts';
+import { mayBeReplaced, renderReplaced, successorsDiagnoses } from './replaced.ts';
 import { asStated, type Ending, isReport, listedResults, outrankedIn, resultsAmong, withdrawalOf } from './reports.ts';
 import { type Held, isReceiptKey, PATIENT_SECTION, referenceOfHeld, type Section } from './section.ts';
-import { type History, type Message, referenceOf, type Statement } from './statement.ts';
+import { type History, inOrder, type Message, referenceOf, type Statement } from './statement.ts';
 import { isLeftBehind, replacedLines } from './texts.ts';
 import { identityOf, isOfPatient, type View } from './view.ts';
 import { isDuplicate, withdrawn } from './withdraw.ts';
@@ -95,7 +95,9 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     const isOfWithdrawn = parent.type === 'Observation' && isWithdrawal(resources.get(parent)?.status);
     return isOfWithdrawn ? { ...resource, status: 'entered-in-error' } : resource;
   };
-  const endIfDropped = endingDropped(statements, view.ownership.patients.people);
+  const successors = successorsDiagnoses(key, view);
+  const listed = successors.length ? inOrder([...statements, ...successors]) : statements;
+  const endIfDropped = endingDropped(listed, view.ownership.patients.people);
   for (const thing of things) {
     const { history, parent } = thing;
     if (parent) resources.set(thing, renderChild(thing, parent));

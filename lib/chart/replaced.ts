@@ -79,6 +79,17 @@ const wholeHistory = (thing: Thing, key: string, view: View): Statement[] => {
   return taken.length ? inOrder([...taken, ...own]) : own;
 };
 
+/** The diagnoses that have been listed under the numbers which replaced this section's visits, as if under their own. */
+export const successorsDiagnoses = (key: string, view: View): Statement[] =>
+  (view.ownership.replacedSections.includes(key) ? visitsIn(key, view) : []).flatMap((visit) => {
+    const next = successorOf(visit, key, view);
+    if (!next) return [];
+    const own = view.thingsIn(next.section).all.flatMap(({ type, history }) => (type === 'Condition' ? history : []));
+    return [...own, ...successorsDiagnoses(next.section, view)]
+      .filter((each) => each.list && isAfter(each, next.by))
+      .map((each) => ({ ...each, list: each.list?.replace(/^\S+/, referenceOf(visit.history[0])) }));
+  });
+
 /** Whether a merge or a change of number can bear on this thing of the section `key`. */
 export const mayBeReplaced = ({ type, history }: Thing, key: string, view: View): boolean =>
   (type === 'Encounter' || type === 'Account') &&

@@ -1,22 +1,15 @@
 // The sections of a chart that are in memory, and how orders and reports come together that have two numbers.
 import { isCounter } from '../convert/datatypes/identifier.ts';
-import { isOrder, numberOf, sectionOfNumber } from './numbers.ts';
+import { hasTwoNumbers, isOrder, numberOf, sectionOfNumber } from './numbers.ts';
 import { haveSameItem } from './order-statements.ts';
 import { EMPTY, joinSections, referenceOfHeld, type Section } from './section.ts';
-import { referenceOf, type Said, type Statement } from './statement.ts';
+import { referenceOf, type Statement } from './statement.ts';
 
 /** Gives those of the sections that exist. */
 export type ReadSections = (keys: readonly string[]) => Promise<ReadonlyMap<string, Section>>;
 
 /** A sender that gives all its orders one filler number must not make one endless section of them. */
 const MAX_SHARING_A_FILLER = 200;
-
-/** The sections of an order's two numbers. */
-export const sectionsOfOrder = (order: Said): string[] =>
-  (['PLAC', 'FILL'] as const).flatMap((role) => {
-    const number = isOrder(order) && numberOf(order, role);
-    return number ? sectionOfNumber(number, role) : [];
-  });
 
 export class Sections {
   readonly #read: ReadSections;
@@ -85,14 +78,14 @@ export class Sections {
     if (
       homes
         .slice(1)
-        .some((key) => key !== homes[0] && this.get(key).statements.filter(isOrder).length > MAX_SHARING_A_FILLER)
+        .some((key) => key !== homes[0] && this.get(key).statements.filter(hasTwoNumbers).length > MAX_SHARING_A_FILLER)
     )
       return;
     // Always towards the lesser key, so that no two sections can point at each other.
     const [home] = homes.toSorted();
     for (const key of new Set([...keys, ...homes])) {
       if (!home || key === home) continue;
-      this.#move(key, home, isOrder);
+      this.#move(key, home, hasTwoNumbers);
       if (!this.get(key).ordersIn) this.set(key, { ...this.get(key), ordersIn: home });
     }
   }

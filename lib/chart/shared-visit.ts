@@ -9,7 +9,7 @@ const GIVEN_UP = new Set<unknown>(['cancelled', 'entered-in-error']);
 
 /**
  * Only a newborn is sure to be another person. Between others, the visit may have been opened under a wrong or a
- * provisional number, whose move or merge is still on its way. An update states no status, and corrects the patient.
+ * provisional number, whose move or merge is still on its way.
  */
 const takesOver = (earlier: Statement, later: Statement, key: string, view: View): boolean => {
   const { people } = view.ownership.patients;
@@ -17,7 +17,7 @@ const takesOver = (earlier: Statement, later: Statement, key: string, view: View
     const record = people.recordOf(`${number}`);
     return (later.message.time ?? Number.NaN) - Date.parse(`${record && survivorOf(record).traits.birthDate}`);
   };
-  if (!statedStatus(later) || [earlier, later].some((each) => GIVEN_UP.has(statedStatus(each)))) return false;
+  if ([earlier, later].some((each) => GIVEN_UP.has(statedStatus(each)))) return false;
   const ages = [earlier, later].map(ageAt);
   const areMotherAndBaby = Math.min(...ages) < NEWBORN_MS && Math.max(...ages) > NEWBORN_MS;
   return areMotherAndBaby && view.ownerOf(earlier, key) !== view.ownerOf(later, key);

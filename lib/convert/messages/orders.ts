@@ -52,6 +52,10 @@ const withoutPriorResults = (groups: readonly Group[], context: Context): Group[
 const isReport = ({ orc, obr, body }: Order): boolean =>
   obr !== undefined && first(body, 'OBX') !== undefined && (orc ? orc.get(1) === 'RE' : obr.get(25) !== undefined);
 
+/** The filler has given up a test that it had numbered, and of which it may have sent results. */
+const withdrawsReport = (order: Order): boolean =>
+  !isReport(order) && order.obr?.get(25) === 'X' && (order.obr.get(3) ?? order.orc?.get(3)) !== undefined;
+
 /** An order with no number of its own is still known within its group, ORC-4. */
 const identityOfOrder = (
   { orc, obr }: Order,
@@ -110,6 +114,7 @@ const mapOrders: Mapper = (context) => {
       if (isReport(order)) addReport(order, order.obr as Segment, reports, context);
       else if (order.obr || !isOther)
         addRequest(order, isCalledOff ? 'revoked' : status, sharedServices.has(order), reports, context);
+      if (withdrawsReport(order)) addReport(order, order.obr as Segment, reports, context);
     }
     reports.specimens.addRemaining(specimens);
   }

@@ -9,7 +9,7 @@ import { addSeconds, secondsOf } from '../datatypes/elapsed.ts';
 import { isPlaceholder, toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
 import { hasTime, toVitalDateTime } from '../datatypes/time.ts';
-import { as, asConcept, asIdentifier, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
+import { as, asConcept, asIdentifier, asString, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { list, table } from '../lists.ts';
 import { bookedPeriods, toParticipants } from './appointment-resources.ts';
 import { toNotes } from './nte.ts';
@@ -43,6 +43,7 @@ const TYPES = vocabulary({ 'v2-0277': 'Normal Tentative Complete NORMAL>Normal' 
 // Those who arrange an appointment do not attend it, and a search for a doctor's appointments must not find them.
 const asPractitioner = as('valueReference', toPractitioner);
 const EXTENSIONS = extensionFields({
+  3: ['appointment-occurrence', asString],
   4: ['appointment-group', asIdentifier],
   5: ['appointment-schedule', asConcept],
   6: ['appointment-event-reason', asConcept],

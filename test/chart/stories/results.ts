@@ -82,6 +82,13 @@ export const results = {
     (send) => [report(send, 'F', obx('2823-3', 4, 'F')), report(send, 'X')],
     hasResults(),
   ],
+  'so it does in an order message': [
+    (send) => [
+      report(send, 'P', obx('2823-3', 4, 'P')),
+      send('ORM^O01', pid(), 'ORC|OC|#P1^EAST|#F1^LAB', obr({ 25: 'X' })),
+    ],
+    hasResults(),
+  ],
   'ORC-1 alone withdraws no result': [
     (send) => [report(send, 'F', obx('2823-3', 4, 'F')), send('ORM^O01', pid(), 'ORC|CA|#P1^EAST|#F1^LAB')],
     hasResults('2823-3 4 final'),

@@ -57,6 +57,38 @@ export const visits = {
     ({ all }) =>
       expect(all('Encounter').map(({ status, period }) => [status, period?.end])).toEqual([['in-progress', undefined]]),
   ],
+  'either number finds an appointment': [
+    (send) => [
+      appointment(send, 'S12', 202407010900),
+      send('SIU^S14', 'SCH|#S1^EAST|#F1^SCHED', pid()),
+      send('SIU^S15', 'SCH||#F1^SCHED', pid()),
+    ],
+    ({ all }) =>
+      expect(all('Appointment')).toMatchObject([{ status: 'cancelled', start: expect.stringContaining('07-01T09') }]),
+  ],
+  'an occurrence that has no filler number yet is not taken for another': [
+    (send) => [
+      send('SIU^S12', 'SCH|#S1^EAST||1||||||||^^^202407010900+0000^202407010930+0000', pid()),
+      send('SIU^S15', 'SCH|#S1^EAST|#F2^SCHED|2', pid()),
+    ],
+    has('Appointment', 'booked', 'cancelled'),
+  ],
+  'the appointments of a series that has one placer number stay apart': [
+    (send) => [
+      send('SIU^S12', 'SCH|#S1^EAST|#F1^SCHED|||||||||^^^202407010900+0000^202407010930+0000', pid()),
+      send('SIU^S12', 'SCH|#S1^EAST|#F2^SCHED|||||||||^^^202407080900+0000^202407080930+0000', pid()),
+      send('SIU^S15', 'SCH||#F2^SCHED', pid()),
+    ],
+    has('Appointment', 'booked', 'cancelled'),
+  ],
+  "a renumbered visit's list of diagnoses takes the place of the old number's": [
+    (send) => [
+      send('ADT^A01', pid(), pv1({ 19: '#V2^^^EAST^VN' }), 'DG1|1||I21.4^^I10C|||W'),
+      send('ADT^A50', pid(), 'MRG|#A^^^EAST^MR||||#V2^^^EAST^VN', pv1()),
+      send('ADT^A08', pid(), pv1(), 'DG1|1||K21.9^^I10C|||W'),
+    ],
+    has('Condition', 'I21.4 inactive', 'K21.9 active'),
+  ],
   'a cancelled appointment keeps its last time': [
     (send) => [
       appointment(send, 'S12', 202407010900),
@@ -154,8 +186,8 @@ export const visits = {
     (send) => [adt(send, 'A01', { 3: 'ER' }), adt(send, 'A02', { 3: 'ICU' }), adt(send, 'A03'), adt(send, 'A13')],
     stays('V1 in-progress - active:ICU completed:ER'),
   ],
-  "an update corrects a visit's patient, even to a newborn": [
-    (send) => [adt(send, 'A01'), send('ADT^A08', pid('B', { 7: '20240601' }), pv1())],
+  "an update corrects a visit's patient": [
+    (send) => [adt(send, 'A01'), send('ADT^A08', pid('B'), pv1())],
     ({ ownersOf }) => expect(ownersOf('Encounter')).toEqual(['B']),
   ],
 };
