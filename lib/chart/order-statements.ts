@@ -1,5 +1,6 @@
 // What one statement says of an order: what was ordered, and what is to be done with it.
 import type { Coding, Reference } from 'fhir/r4.d.ts';
+import { BASE } from '../convert/urls.ts';
 import { codesOf, codingsOf, extensionOf, wordsOf } from './content.ts';
 import { isUpdate, type Statement } from './statement.ts';
 
@@ -37,6 +38,10 @@ export const haveOtherItems = (a: Statement, b: Statement): boolean => {
   const [one = [], other = []] = [a, b].map((each): Coding[] => itemsOf(each).flatMap(codingsOf));
   return !haveSameItem(a, b) && one.some(({ system }) => other.some((coding) => coding.system === system));
 };
+
+/** A placer and a filler can each have a local code of their own for one service. */
+export const hasStandardCode = (statement: Statement): boolean =>
+  itemsOf(statement).some((item) => codingsOf(item).some(({ system }) => system && !system.startsWith(BASE)));
 
 export const isNew = (statement: Statement): boolean =>
   statement.isAdopted === true || controlCodeOf(statement) === 'NW';

@@ -3,7 +3,15 @@ import { isCounter } from '../convert/datatypes/identifier.ts';
 import type { Grouping } from './grouping.ts';
 import { genericNameOf, hasNamespace, haveSameNumber, isBare, numberOf, type Role } from './numbers.ts';
 import { isInTime } from './order-state.ts';
-import { controlCodeOf, haveOtherItems, haveSameItem, isControl, isNew, namesItem } from './order-statements.ts';
+import {
+  controlCodeOf,
+  hasStandardCode,
+  haveOtherItems,
+  haveSameItem,
+  isControl,
+  isNew,
+  namesItem,
+} from './order-statements.ts';
 import { type History, isUpdate, type Statement } from './statement.ts';
 
 /** ORC-1. Only a change can give an order another service. */
@@ -64,7 +72,8 @@ const orderFor = (statement: Statement, numbered: readonly History[]): History |
   if (alike.length) return alike.find((order) => order.some(({ id }) => id === statement.id)) ?? alike[0];
   const [only] = numbered;
   if (!only || numbered.length > 1 || !others.length) return undefined;
-  if (isOtherService(statement, only) && !CHANGES.has(controlCodeOf(statement))) return undefined;
+  const isSurelyOther = isOtherService(statement, only) && hasStandardCode(statement);
+  if (isSurelyOther && !CHANGES.has(controlCodeOf(statement))) return undefined;
   const isUnnamed = !namesItem(statement) || !only.some(namesItem);
   return !isNew(statement) || isEncoding(statement, only) || isUnnamed ? only : undefined;
 };

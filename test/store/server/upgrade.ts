@@ -1,6 +1,6 @@
 import { chartOf } from '../../chart/ward.ts';
 import { AFTER, BEFORE } from '../../upgrade/messages.ts';
-import { restoreServer } from '../../upgrade/release.ts';
+import { RELEASE, restoreServer } from '../../upgrade/release.ts';
 import { storePipeline } from '../pipeline.ts';
 
 const TYPES = ['Encounter', 'AllergyIntolerance', 'MedicationRequest', 'ServiceRequest', 'Observation'];
@@ -15,7 +15,8 @@ export const upgrade = (fhir) =>
     const patients = await fhir.search('Patient?identifier=U100A,U100B,U100C');
     const theirs = (type) => fhir.search(`${type}?patient=${patients.map(({ id }) => id)}`);
     const resources = [...patients, ...(await Promise.all(TYPES.map(theirs))).flat()];
-    expect(resources.filter(({ id }) => !/^r\d+$/.test(id))).toEqual([]);
+    const isOfRelease = ({ id }) => RELEASE.server.some((each) => each.id === id.replace(/^r/, ''));
+    expect(resources.filter((each) => !isOfRelease(each))).toEqual([]);
     const { patients: numbers, lines, ownersOf } = chartOf(resources, 'U100');
     expect(numbers()).toEqual(['A', 'C,CARD']);
     expect(patients.flatMap(({ address = [] }) => address.map(({ city }) => city)).sort()).toEqual(['Ashby', 'Colne']);
