@@ -4,7 +4,7 @@ import { deepStrictEqual, ok } from 'node:assert';
 import { execFile } from 'node:child_process';
 import { globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Bundle } from 'fhir/r4.d.ts';
+import type { Bundle, FhirResource } from 'fhir/r4.d.ts';
 import { serve } from '../lib/local/http.ts';
 import { makeScratchDirectory } from '../lib/local/processes.ts';
 import { packageRoot } from '../lib/paths.ts';
@@ -22,8 +22,17 @@ const files = globSync(`${process.argv[2]}/**/*.hl7`)
   .sort();
 ok(files.length, 'Name a folder that holds ADT A01 or ORU files');
 
+/** What a result says, and of whom. Unset for any other resource. */
+const contentOf = (resource: FhirResource | undefined): string | undefined => {
+  if (resource?.resourceType !== 'Observation') return undefined;
+  const values = Object.entries(resource).filter(([name]) => /^(code|value|effective|extension)/.test(name));
+  return JSON.stringify([resource.subject?.identifier?.value, values.sort(([a], [b]) => a.localeCompare(b))]);
+};
+
 const delivered = new Set<string>();
-const subscriber = await serve(({ url }) => {
+const results = new Set<string | undefined>();
+const subscriber = await serve(({ url, body }) => {
+  results.add(contentOf(JSON.parse(`${body}`)) ?? '');
   delivered.add(url.slice(1));
   return { status: 200 };
 });
@@ -42,14 +51,20 @@ const [run, convert] = await Promise.all([
 await Promise.all([subscriber.close(), scratch.remove()]);
 console.log(run.stdout || run.stderr);
 
-const bundles: Bundle[] = convert.stdout
+const bundles: Bundle<FhirResource>[] = convert.stdout
   .split('\n')
   .filter(Boolean)
   .map((line) => JSON.parse(line));
 const expected = bundles
   .flatMap(({ entry = [] }) => entry)
   .filter(({ resource }) => TYPES.includes(`${resource?.resourceType}`))
-  .map(({ resource, fullUrl }) => `${resource?.resourceType}/${fullUrl?.replace('urn:uuid:', '')}`);
+  .map(({ resource, fullUrl }) => ({
+    resource,
+    path: `${resource?.resourceType}/${fullUrl?.replace('urn:uuid:', '')}`,
+  }))
+  // A result that comes again with a sub-id added arrives under the id that it had.
+  .filter(({ resource, path }) => delivered.has(path) || !results.has(contentOf(resource)))
+  .map(({ path }) => path);
 deepStrictEqual(delivered, new Set(expected));
 ok(
   run.stdout.replaceAll(',', '').includes(`: ${bundles.length} converted`),
