@@ -1,5 +1,5 @@
 // What reports and results have in common when it is asked whether two statements mean the same one.
-import { codesOf, effectiveOf, wordsOf } from './content.ts';
+import { codesOf, conceptKey, effectiveOf, wordsOf } from './content.ts';
 import { isProvisional, isSettled } from './fold.ts';
 import type { History, Statement } from './statement.ts';
 
@@ -10,6 +10,7 @@ export const isWithdrawal = (status: unknown): boolean => WITHDRAWN.has(status);
 export const isCorrection = ({ resource }: Statement): boolean => CORRECTIONS.has(resource?.status);
 export const isFinal = ({ resource }: Statement): boolean => isSettled(resource?.status);
 export const latest = (history: History): Statement => history.at(-1) as Statement;
+export const codeKeyOf = ({ resource }: Statement): string => conceptKey(resource?.code);
 export const timeOf = ({ resource }: Statement): string | undefined => effectiveOf(resource);
 
 /** A sender may add, drop or swap an alternate code. Two local tests that share a LOINC code are still two. */

@@ -1,11 +1,20 @@
 // Which report each statement means, and what a report's withdrawal takes along.
 import type { Reference } from 'fhir/r4.d.ts';
 import { objectsIn } from '../fhir/json.ts';
-import { codesOf, conceptKey, extensionOf } from './content.ts';
+import { codesOf, extensionOf } from './content.ts';
 import { isShortNumbered, subIdOf } from './filing.ts';
 import { isSettled } from './fold.ts';
 import type { Grouping } from './grouping.ts';
-import { haveSameCode, isCorrection, isFinal, isNextInSeries, isSameTime, isWithdrawal, timeOf } from './likeness.ts';
+import {
+  codeKeyOf,
+  haveSameCode,
+  isCorrection,
+  isFinal,
+  isNextInSeries,
+  isSameTime,
+  isWithdrawal,
+  timeOf,
+} from './likeness.ts';
 import { fillersOf } from './marks.ts';
 import { haveSameNumber, numberOf } from './numbers.ts';
 import { byMessage, type History, referenceOf, type Statement, statedStatus } from './statement.ts';
@@ -113,14 +122,15 @@ const followersOf = (report: History, others: readonly History[], resultsOf: Res
 export const groupReports = (statements: readonly Statement[], resultsOf: ResultsOf): Grouping => {
   const histories: History[] = [];
   const ambiguous: Statement[] = [];
-  const codeOf = ({ resource }: Statement) => conceptKey(resource?.code);
   for (const message of byMessage(statements)) {
     const unnamed = new Set(histories);
-    const codes = new Set(message.map(codeOf));
+    const codes = new Set(message.map(codeKeyOf));
     const withdrawals = new Map<Statement, readonly History[]>();
     for (const statement of message) {
       // A report that the message names by its very codes is not another statement's to take.
-      const open = [...unnamed].filter(([first]) => codeOf(first) === codeOf(statement) || !codes.has(codeOf(first)));
+      const open = [...unnamed].filter(
+        ([first]) => codeKeyOf(first) === codeKeyOf(statement) || !codes.has(codeKeyOf(first)),
+      );
       const isRevision = withdraws(statement) || [statement, ...resultsOf(statement)].some(isCorrection);
       const meant = meantBy(statement, open, isRevision);
       const isOfAll = withdraws(statement) && !namesService(statement);

@@ -108,14 +108,19 @@ const keptLast = ({ intent, type }: Statement): number =>
 /** Drops what later statements have made needless, so that a section grows with its content and not with its messages. */
 const compacted = (statements: readonly Statement[]): Statement[] => {
   const needless = new Set<Statement>();
-  const particulars = particularsOf(statements);
+  // Most sections have nothing to drop, and are spared this.
+  let particulars: ReturnType<typeof particularsOf> | undefined;
+  const likenessOf = (statement: Statement) => {
+    particulars ??= particularsOf(statements);
+    return signatureOf(statement) + JSON.stringify(particulars.get(statement));
+  };
   for (const same of Map.groupBy(statements, (each) => `${referenceOf(each)} ${each.intent}`).values()) {
     const kept = keptLast(same[0] as Statement);
     if (same.length <= kept + 1) continue;
     const dropped = same[0]?.intent === 'mention' && same[0].referredFrom ? same.slice(1, -MAX_ORDER_MENTIONS) : [];
     for (const each of dropped) needless.add(each);
     // The first stays, since it says when the thing or its number was first known.
-    for (const alike of Map.groupBy(same, (each) => signatureOf(each) + JSON.stringify(particulars.get(each))).values())
+    for (const alike of Map.groupBy(same, likenessOf).values())
       for (const each of alike.slice(1, alike.length - (alike[0]?.report ? 1 : kept))) needless.add(each);
     // A merge can come at any point, even late, and the retired patient stays as they were at that point.
     if (same[0]?.type === 'Patient' && same[0].intent === 'update')

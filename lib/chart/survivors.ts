@@ -1,6 +1,5 @@
 // What a merge means for the demographics of the patient who remains.
-import type { JsonObject } from '../fhir/json.ts';
-import { isSameJson } from '../fhir/json.ts';
+import { isSameJson, type JsonObject } from '../fhir/json.ts';
 import type { Resource } from '../fhir/resource.ts';
 import { clear } from './clear.ts';
 import { elementOf, elementsOf, withoutElements } from './elements.ts';

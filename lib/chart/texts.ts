@@ -1,9 +1,9 @@
 // Results that are text: which lines a later message replaces, adds to, or leaves behind.
 import type { Resource } from '../fhir/resource.ts';
-import { codesOf, conceptKey, extensionOf } from './content.ts';
+import { codesOf, extensionOf } from './content.ts';
 import { subIdOf } from './filing.ts';
 import { isProvisional, isSettled } from './fold.ts';
-import { isFinal, isWithdrawal, latest } from './likeness.ts';
+import { codeKeyOf, isFinal, isWithdrawal, latest } from './likeness.ts';
 import type { Ending } from './reports.ts';
 import { byMessage, type History, type Statement, statedStatus } from './statement.ts';
 
@@ -11,7 +11,6 @@ const { compare } = new Intl.Collator('en', { numeric: true });
 const lineNumberOf = ({ resource }: Statement): string => subIdOf(resource) ?? '1';
 const firstLineOf = (lines: readonly Statement[]): string =>
   lines.map(lineNumberOf).reduce((first, each) => (compare(each, first) < 0 ? each : first));
-const codeOf = ({ resource }: Statement): string => conceptKey(resource?.code);
 const isGiven = ({ resource }: Statement): boolean => !isWithdrawal(resource?.status);
 
 export const textOf = ({ resource }: Statement): string => `${resource?.valueString ?? ''}`;
@@ -38,7 +37,7 @@ const opensAddendum = (line: Statement): boolean => {
 /** Those of one message's lines that add to a text. They replace only what they repeat. */
 export const addendaIn = (message: readonly Statement[]): Set<Statement> => {
   const lines = message.filter((each) => each.isText && !each.isAdopted && isGiven(each));
-  const texts = Map.groupBy(lines, (each) => `${each.parent} ${codeOf(each)}`).values() as Iterable<History>;
+  const texts = Map.groupBy(lines, (each) => `${each.parent} ${codeKeyOf(each)}`).values() as Iterable<History>;
   return new Set([...texts].flatMap((text) => (opensAddendum(text[0]) ? text : [])));
 };
 
@@ -65,10 +64,10 @@ export const replacedLines = (results: readonly History[], statements: readonly 
   const isLine = ({ isText, isAdopted, resource }: Statement) => isText || (isAdopted && resource?.valueString);
   // A text stays one when it gains or loses an alternate code.
   const firstCodes = new Map<string, string>();
-  const firstCodeOf = (line: Statement) => firstCodes.get(codeOf(line)) ?? codeOf(line);
+  const firstCodeOf = (line: Statement) => firstCodes.get(codeKeyOf(line)) ?? codeKeyOf(line);
   for (const history of results)
     for (const each of history)
-      if (!firstCodes.has(codeOf(each))) firstCodes.set(codeOf(each), firstCodeOf(history[0]));
+      if (!firstCodes.has(codeKeyOf(each))) firstCodes.set(codeKeyOf(each), firstCodeOf(history[0]));
   for (const lines of Map.groupBy(statements.filter(isLine), firstCodeOf).values()) {
     const standing = new Map<History | undefined, Statement>();
     for (const message of byMessage(lines)) {
