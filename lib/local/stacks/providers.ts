@@ -2,10 +2,12 @@ import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { CreateTopicCommand, SNSClient } from '@aws-sdk/client-sns';
+import type { ITopicConfig } from 'kafkajs';
 import type { Account } from '../aws/gateway.ts';
 import { type Cluster, randomPassword } from '../kafka/cluster.ts';
 import type { Login } from '../kafka/scram.ts';
 import { localArn } from '../offline.ts';
+import { waitFor } from '../wait.ts';
 import type { Attributes, Declared, Providers } from './deploy.ts';
 
 export interface ProviderContext {
@@ -29,6 +31,17 @@ const retained = (create: (resource: Declared) => Promise<Attributes>) => {
     made.set(id, attributes);
     return attributes;
   };
+};
+
+/** kafkajs gives up on a lost connection here, and a broker drops one that is idle even while it owes an answer. */
+const createTopic = async ({ admin }: Cluster, topic: ITopicConfig): Promise<void> => {
+  const attempt = () =>
+    admin.createTopics({ topics: [topic], waitForLeaders: false, timeout: 30_000 }).then(
+      () => true,
+      (error: Error & { retriable?: boolean }) => (error.retriable ? Promise.reject(error) : error),
+    );
+  const answer = await waitFor(`Kafka to make ${topic.topic}`, attempt);
+  if (answer instanceof Error) throw answer;
 };
 
 export const createProviders = ({ cluster, account, logins }: ProviderContext): Providers => {
@@ -55,7 +68,7 @@ export const createProviders = ({ cluster, account, logins }: ProviderContext): 
           value ? { name, value: `${value}` } : [],
         );
         const topic = { topic: TopicName, numPartitions: Number(PartitionCount), replicationFactor, configEntries };
-        await cluster.admin.createTopics({ topics: [topic], waitForLeaders: false, timeout: 30_000 });
+        await createTopic(cluster, topic);
         return { Ref: TopicName };
       },
     ),
