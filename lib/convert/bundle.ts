@@ -149,11 +149,9 @@ export class BundleBuilder {
   markFormerIds(former: BundleBuilder): void {
     const urns = [...former.#entries.keys()];
     if (urns.length !== this.#entries.size) return;
-    for (const [index, [reference, entry]] of [...this.#entries].entries()) {
+    for (const [index, reference] of [...this.#entries.keys()].entries()) {
       const valueUuid = urns[index] as string;
-      if (valueUuid === reference) continue;
-      if (typeof entry !== 'string') this.mark({ reference }, 'formerly', { valueUuid });
-      else this.#entries.set(reference, withMark(entry, { url: ownExtension('formerly'), valueUuid }));
+      if (valueUuid !== reference) this.mark({ reference }, 'formerly', { valueUuid });
     }
   }
 
@@ -167,12 +165,16 @@ export class BundleBuilder {
     return this.#open(reference?.reference ?? '')?.resource as Resource | undefined;
   }
 
-  /** Adds one of the marks of docs/bundles.md to an entry. A mention changes nothing, so it clears nothing. */
+  /** Adds one of the marks of docs/bundles.md to an entry. A mention has nothing to clear, nor has a snapshot. */
   mark(reference: EntryReference, name: string, value: Omit<Extension, 'url'>): void {
-    const entry = this.#open(reference.reference);
-    if (!entry || (entry.ifNoneExist && name === 'cleared')) return;
-    entry.extension ??= [];
-    entry.extension.push({ url: ownExtension(name), ...value });
+    const entry = this.#entries.get(reference.reference);
+    if (!entry || (name === 'cleared' && (typeof entry === 'string' || entry.ifNoneExist))) return;
+    const mark = { url: ownExtension(name), ...value };
+    if (typeof entry === 'string') this.#entries.set(reference.reference, withMark(entry, mark));
+    else {
+      entry.extension ??= [];
+      entry.extension.push(mark);
+    }
   }
 
   #open(fullUrl: string): Entry | undefined {
