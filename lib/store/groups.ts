@@ -23,6 +23,8 @@ export interface Lock {
   readonly group: string;
   head: Head;
   tag: string;
+  /** The lock made the group, and nothing has been written to it since, so it has no sections to read. */
+  isEmpty: boolean;
   isReleased?: true;
 }
 
@@ -105,7 +107,7 @@ export class Groups {
         this.#letGo(group);
         throw error;
       });
-      if (tag) return { group, head, tag };
+      if (tag) return { group, head, tag, isEmpty: before === undefined };
       this.#letGo(group);
     }
     await this.read([group]);
@@ -117,7 +119,7 @@ export class Groups {
     const head = { ...lock.head, ...changes };
     const tag = await this.#write(lock.group, head, lock.tag);
     if (!tag) throw new OutageError('CHART_CONFLICT', 'Another invocation has taken over a chart');
-    Object.assign(lock, { head, tag });
+    Object.assign(lock, { head, tag, isEmpty: false });
   }
 
   async unlock(lock: Lock, changes: Head): Promise<void> {

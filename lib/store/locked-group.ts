@@ -89,6 +89,7 @@ export class LockedGroup {
     const changed = this.chart.sections.takeChanged();
     const events = this.#events.splice(0);
     if (!changed.size && !events.length) return;
+    this.#lock.isEmpty = false;
     const writes = [...changed].map(([key, section]) => ({
       section: { ...section, key },
       before: this.#tags.get(key),
@@ -155,7 +156,7 @@ export class LockedGroup {
   }
 
   #read = async (keys: readonly string[]): Promise<Map<string, Section>> => {
-    const unlisted = keys.filter((key) => !this.#listed.has(key));
+    const unlisted = keys.filter((key) => (this.#lock.isEmpty ? isReceiptKey(key) : !this.#listed.has(key)));
     const found = await this.#services.items.get<StoredSection>(unlisted.map((key) => this.#keyOf(key)));
     for (const { value, tag } of found) this.#tags.set(value.key, tag);
     const listed = keys.flatMap((key) => this.#listed.get(key) ?? []) as StoredSection[];
