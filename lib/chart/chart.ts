@@ -72,7 +72,7 @@ const refuse = ({ type }: Statement): never => {
   if (type === 'Observation' || type === 'DiagnosticReport')
     throw new PermanentError(
       'RESULT_AMBIGUOUS',
-      'OBX-3: there are several results or reports that this one could mean. Have the sender repeat them all, or tell them apart in OBX-4 or OBR-7',
+      'OBX-3: it cannot be told which result, line or report this one means. Have the sender repeat them all, or tell them apart in OBX-4 or OBR-7',
       { position: 'OBX-3' },
     );
   throw new PermanentError(
@@ -83,10 +83,11 @@ const refuse = ({ type }: Statement): never => {
 };
 
 /** A late message is refused too where it would make an earlier one ambiguous. */
-const refuseAmbiguity = (keys: readonly string[], before: View, after: View): void => {
+const refuseAmbiguity = (keys: readonly string[], { id }: Message, before: View, after: View): void => {
   const ambiguousIn = (view: View) => keys.flatMap((key) => view.thingsIn(key).ambiguous);
   const isNew = ({ message }: Statement) => ambiguousIn(before).every((each) => each.message.id !== message.id);
-  const refused = ambiguousIn(after).find(isNew);
+  const doubtful = keys.flatMap((key) => after.thingsIn(key).doubtful);
+  const refused = ambiguousIn(after).find(isNew) ?? doubtful.find(({ message }) => message.id === id);
   if (refused) refuse(refused);
 };
 
@@ -128,7 +129,7 @@ export class Chart {
         sections.set(PATIENT_SECTION, { ...patient, needsSweep: true });
 
       const { view, changes } = await this.#render(changed());
-      if (!earlier) refuseAmbiguity(changed(), before, view);
+      if (!earlier) refuseAmbiguity(changed(), message, before, view);
       if (!earlier) refuseSharedVisit(changed(), message, view);
       const named = this.#named(statements, objections, view);
       const places = new Map(named.toReversed().map(({ held }, index) => [held, named.length - index]));

@@ -55,10 +55,12 @@ export const isShortNumbered = (report: Pick<Said, 'resource'>): boolean =>
  * Devices give every reading the number 1, so a single digit is filed by its time too. Other short numbers recur too
  * seldom to fill a section, and a withdrawal finds them without a time.
  */
+export const isFiledByTime = (report: Pick<Said, 'resource'>): boolean =>
+  /^0{0,2}\d$/.test(reportNumberOf(report)?.value ?? '0');
+
 const reportSection = (resource: Resource): string | undefined => {
   const number = reportNumberOf({ resource });
-  if (!number || (/^0*\d$/.test(`${number.value}`) && isShortNumbered({ resource })))
-    return named(`report ${number?.value}`, effectiveOf(resource));
+  if (!number || isFiledByTime({ resource })) return named(`report ${number?.value}`, effectiveOf(resource));
   if (isShortNumbered({ resource })) return `report ${number.value}`;
   return sectionOfNumber(number, numberOf({ resource }, 'FILL') ? 'FILL' : 'PLAC');
 };

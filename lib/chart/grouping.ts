@@ -13,6 +13,8 @@ export interface Grouping {
   readonly histories: readonly History[];
   /** Statements that could mean several things. */
   readonly ambiguous: readonly Statement[];
+  /** Statements that could mean a new thing or a known one. A late message is never refused for their sake. */
+  readonly doubtful?: readonly Statement[];
 }
 
 /** A real thing, such as an order or a result. */
@@ -59,6 +61,7 @@ const groupAlike = (statements: readonly Statement[], ownerOf: (statement: State
 export class Things {
   readonly all: Thing[] = [];
   readonly ambiguous: Statement[] = [];
+  readonly doubtful: Statement[] = [];
   readonly #byName = new Map<string, Thing>();
   readonly #byStatement = new Map<Statement, Thing>();
   readonly #taken = new Set<string>();
@@ -135,8 +138,9 @@ export class Things {
     return kept ?? fresh;
   }
 
-  #add({ histories, ambiguous }: Grouping, parent: Thing | undefined): void {
+  #add({ histories, ambiguous, doubtful = [] }: Grouping, parent: Thing | undefined): void {
     this.ambiguous.push(...ambiguous);
+    this.doubtful.push(...doubtful);
     for (const history of histories) {
       const own = history.filter((each) => !isOrder(each) || !isControl(each));
       const [{ type }] = own as History;

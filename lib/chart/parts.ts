@@ -1,14 +1,16 @@
 // A message can be about several patients, and about doctors and wards that are nobody's. Each part is stored by itself.
 import type { Bundle, MessageHeader } from 'fhir/r4.d.ts';
+import { isCounter } from '../convert/datatypes/identifier.ts';
 import { BASE } from '../convert/urls.ts';
 import type { Entry } from '../fhir/bundle.ts';
 import type { Node } from './entries.ts';
+import { isAppointment, numberOf } from './numbers.ts';
 import { type Filed, isShared, readStatements } from './read.ts';
 
 /** The ids by which a part finds its charts. Charts that one part names are kept together from then on. */
 export interface Ties {
   readonly required: readonly string[];
-  /** Further record numbers, and visits and accounts that are only mentioned. */
+  /** Further record numbers, an appointment's placer number, and visits and accounts that are only mentioned. */
   readonly optional: readonly string[];
 }
 
@@ -41,6 +43,11 @@ export const toPart = (filed: readonly Filed[]): Part => {
     if (said.type === 'Patient' && said.preferredId && !said.isForeign) required.add(patientTie(said.preferredId));
     if (said.type === 'Patient') for (const { id } of said.numbers ?? []) optional.add(patientTie(id));
     else if (isShared(each)) (said.intent === 'mention' && said.number ? optional : required).add(tieOf(node));
+  }
+  // An appointment goes by its filler's number, and can have come under the placer's alone with no patient to tie it.
+  for (const { said } of filed) {
+    const placer = isAppointment(said) && numberOf(said, 'PLAC');
+    if (placer && !isCounter(`${placer.value}`)) optional.add(`booking ${placer.system}|${placer.value}`);
   }
   return { filed, ties: { required: [...required], optional: [...optional.difference(required)] } };
 };

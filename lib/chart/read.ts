@@ -75,6 +75,8 @@ const saidBy = (node: Node, { isForeign, keepsFormerIds }: ReadOptions): Said =>
     isForeign: isForeign || undefined,
     preferredId: former ? uuidIn(former) : entry.id === id ? undefined : entry.id,
     isText: isMarked(entry, 'text'),
+    firstLine: marksOf(entry, 'first-line')[0]?.valueInteger,
+    lineAfterGap: marksOf(entry, 'line-after-gap')[0]?.valueInteger,
     key: textsOf(entry, 'key')[0],
     numbers: type === 'Patient' ? recordNumbersOf(node) : undefined,
   };

@@ -2,7 +2,7 @@
 import type { Reference } from 'fhir/r4.d.ts';
 import { objectsIn } from '../fhir/json.ts';
 import { codesOf, extensionOf } from './content.ts';
-import { isShortNumbered, subIdOf } from './filing.ts';
+import { isFiledByTime, isShortNumbered, subIdOf } from './filing.ts';
 import { isSettled } from './fold.ts';
 import type { Grouping } from './grouping.ts';
 import {
@@ -96,6 +96,18 @@ const meantBy = (statement: Statement, earlier: readonly History[], isRevision: 
   return isSeries && isRevision ? timely : same;
 };
 
+/** Whether a correction or a withdrawal leaves it open which report it means. `meant` are those that it could. */
+const isInDoubt = (revision: Statement, meant: readonly History[]): boolean =>
+  meant.length
+    ? meant.length > 1 && (!withdraws(revision) || namesService(revision))
+    : !timeOf(revision) && isFiledByTime(revision);
+
+/** With another time than a final report's, OBR-25 `X` either withdraws that or calls off the next of a series. */
+const mayCallOffNext = (statement: Statement, history: History): boolean =>
+  statedStatus(statement) === 'cancelled' &&
+  isNextInSeries(statement, history) &&
+  !history.some((each) => isSameTime(timeOf(each), timeOf(statement)));
+
 /** A withdrawal as it counts for a further report, which keeps its own numbers, order and id. */
 const passedOn = ({ message, resource }: Statement, [{ type, id, number }]: History): Statement => ({
   type,
@@ -122,6 +134,7 @@ const followersOf = (report: History, others: readonly History[], resultsOf: Res
 export const groupReports = (statements: readonly Statement[], resultsOf: ResultsOf): Grouping => {
   const histories: History[] = [];
   const ambiguous: Statement[] = [];
+  const doubtful: Statement[] = [];
   for (const message of byMessage(statements)) {
     const unnamed = new Set(histories);
     const codes = new Set(message.map(codeKeyOf));
@@ -131,14 +144,18 @@ export const groupReports = (statements: readonly Statement[], resultsOf: Result
       const open = [...unnamed].filter(
         ([first]) => codeKeyOf(first) === codeKeyOf(statement) || !codes.has(codeKeyOf(first)),
       );
-      const isRevision = withdraws(statement) || [statement, ...resultsOf(statement)].some(isCorrection);
+      const correctsResults = resultsOf(statement).some(isCorrection);
+      const isRevision = withdraws(statement) || isCorrection(statement) || correctsResults;
       const meant = meantBy(statement, open, isRevision);
       const isOfAll = withdraws(statement) && !namesService(statement);
-      const isAmbiguous = meant.length > 1 && isRevision && !isOfAll && !statement.isAdopted;
+      const isAmbiguous = isRevision && !statement.isAdopted && isInDoubt(statement, meant);
+      const isDoubtful =
+        !correctsResults && !statement.isAdopted && meant.some((each) => mayCallOffNext(statement, each));
       if (isAmbiguous) ambiguous.push(statement);
+      else if (isDoubtful) doubtful.push(statement);
       // A withdrawal of several stays with the one whose resource it went into, so that no id changes hands.
       const isOwn = ({ resourceId }: Statement) => isOfAll && !!resourceId && resourceId === statement.resourceId;
-      const [history] = isAmbiguous ? [] : preferring(meant, isOwn);
+      const [history] = isAmbiguous || isDoubtful ? [] : preferring(meant, isOwn);
       if (history) {
         history.push(statement);
         unnamed.delete(history);
@@ -149,7 +166,7 @@ export const groupReports = (statements: readonly Statement[], resultsOf: Result
       for (const history of reports.flatMap((each) => [each, ...followersOf(each, [...unnamed], resultsOf)]))
         if (unnamed.delete(history)) history.push(passedOn(withdrawal, history));
   }
-  return { histories, ambiguous };
+  return { histories, ambiguous, doubtful };
 };
 
 /** A message that ends results without naming them. */

@@ -6,7 +6,7 @@ import { resultKey, subIdOf } from './filing.ts';
 import type { Grouping } from './grouping.ts';
 import { haveSameCode, isCorrection, isFinal, isNextInSeries, isWithdrawal, latest, timeOf } from './likeness.ts';
 import { byMessage, type History, type Statement } from './statement.ts';
-import { addendaIn, isFirstLine, repeatedIn, textOf } from './texts.ts';
+import { addendaIn, isExcerptOf, isFirstLine, repeatedIn, textOf } from './texts.ts';
 
 /** Unset for a result that is new. */
 type Choice = History | 'ambiguous' | undefined;
@@ -94,8 +94,14 @@ class Results {
     this.#reportTimes = new Map(report.map((each) => [each.message.id, timeOf(each)]));
   }
 
+  choose(statement: Statement, telling: Telling): Choice {
+    const choice = this.#byRules(statement, telling);
+    const isExcerpt = typeof choice === 'object' && mayCorrect(statement) && isExcerptOf(statement, latest(choice));
+    return isExcerpt ? 'ambiguous' : choice;
+  }
+
   /** The first rule that applies decides. */
-  choose(statement: Statement, { byKey, addenda }: Telling): Choice {
+  #byRules(statement: Statement, { byKey, addenda }: Telling): Choice {
     const twins = byKey.get(keyOf(statement)) ?? [];
     const namesake = this.#byId.get(statement.id);
     const family = [...(this.#byKey.get(keyOf(statement)) ?? [])];

@@ -69,6 +69,9 @@ export interface Said {
   /** Of a result: it is a line of a TX or FT text, and what the message called its report. */
   readonly isText?: true | undefined;
   readonly reportStatus?: unknown;
+  /** Of a text whose lines have no sub-ids: OBX-1 of its first line, and of the last line that follows a gap. */
+  readonly firstLine?: number | undefined;
+  readonly lineAfterGap?: number | undefined;
   /** The sender's list that it came in. For an allergy that is a reference to a List. */
   readonly list?: string | undefined;
   /** The converter's key for the thing, which is the same under each of a patient's numbers. */

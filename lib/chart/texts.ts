@@ -26,6 +26,12 @@ export const repeatedIn = (text: string): ((other: string) => boolean) => {
     other.split('\n').every((line) => lines.has(squeezed(line))) || whole.startsWith(`${squeezed(other)} `);
 };
 
+const lengthOf = (statement: Statement): number => textOf(statement).split('\n').length;
+
+/** Whether a text skips some of the line numbers that `known` had, and so may be only the lines that changed. */
+export const isExcerptOf = (text: Statement, known: Statement): boolean =>
+  (text.lineAfterGap ?? 0) > (known.firstLine ?? 1) && lengthOf(text) < lengthOf(known);
+
 /** What a sender calls a correction is one. Otherwise the word tells, or OBX-11 `A` or `B` on a text's first line. */
 const opensAddendum = (line: Statement): boolean => {
   const status = line.resource?.status;

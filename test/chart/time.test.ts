@@ -65,10 +65,28 @@ describe('what could mean several things is refused, whichever arrives first', (
     ),
   );
   const cancellation = message('ORM^O01', '1100', 'ORC|CA|P9001');
+  const potassium = (fields) => message('ORU^R01', '1000', obr({ 25: 'F', ...fields }), obx('2823-3', 4, 'F'));
+  const revision = (fields, ...results) => message('ORU^R01', '1100', obr(fields), ...results);
+  const line = (setId, text, status) => obx('22637-3', text, status, { 1: setId });
+  const text = message(
+    'ORU^R01',
+    '1000',
+    obr({ 25: 'F' }),
+    ...['A', 'B', 'C'].map((each, at) => line(at + 1, each, 'F')),
+  );
+  const refused = (messages, standing) => ['RESULT_AMBIGUOUS', messages, 'Observation', [standing]];
 
   test.each([
     ['RESULT_AMBIGUOUS', [twins, correction], 'Observation', ['2823-3 4 final', '2823-3 5 final']],
     ['RESULT_AMBIGUOUS', [correction, twins], 'Observation', ['2823-3 6 corrected']],
+    refused([potassium(), revision({ 7: '202406020000+0000', 25: 'X' })], '2823-3 4 final'),
+    refused([potassium({ 3: '5' }), revision({ 3: '5', 7: '', 25: 'X' })], '2823-3 4 final'),
+    refused(
+      [potassium({ 2: '', 3: '' }), revision({ 2: '', 3: '', 7: '', 25: 'C' }, obx('2823-3', 6, 'C'))],
+      '2823-3 4 final',
+    ),
+    refused([text, revision({ 25: 'C' }, line(2, 'D', 'C'))], '22637-3 A\nB\nC final'),
+    refused([text, revision({ 25: 'C' }, line(1, 'D', 'C'), line(3, 'E', 'C'))], '22637-3 A\nB\nC final'),
     ['ORDER_AMBIGUOUS', [one, other, cancellation], 'ServiceRequest', ['0 active', '1 active']],
     ['ORDER_AMBIGUOUS', [one, cancellation, other], 'ServiceRequest', ['0 revoked']],
   ])('%s %#', async (code, messages, type, lines) => {

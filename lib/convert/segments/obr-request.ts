@@ -65,7 +65,10 @@ export const toServiceRequest = (
   const schedule = scheduleOf(order, context);
   const participations = toParticipations(details, context);
   const ipcs = named(body, 'IPC');
-  const parent = toNumberPair(obr?.field(29) ?? orc?.field(8), context);
+  // A follow-up test often has its parent's numbers, and a number that it shares would refer to itself.
+  const parent = toNumberPair(obr?.field(29) ?? orc?.field(8), context)?.find((number) =>
+    [numbers.placer, numbers.filler].every((own) => own?.value !== number.value),
+  );
   const entered = toDateTime(orc?.field(9), context);
   return {
     resourceType: 'ServiceRequest',
@@ -82,7 +85,7 @@ export const toServiceRequest = (
       (obr?.raw(53) ? obr.map(53, toIdentifier, context) : undefined) ?? orc?.map(33, toIdentifier, context),
       ipcs.flatMap((ipc) => imagingIdentifiers(ipc, context)),
     ),
-    basedOn: parent && [{ type: 'ServiceRequest', identifier: parent[0] }],
+    basedOn: parent && [{ type: 'ServiceRequest', identifier: parent }],
     requisition: toRequisition(orc?.field(4), context),
     status,
     intent: INTENTS.get(obr?.get(11) ?? '') ?? 'order',

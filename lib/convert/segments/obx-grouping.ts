@@ -13,11 +13,15 @@ export interface Result {
   readonly type: string | undefined;
   /** What tells it from the other results of its order. */
   key: string;
+  /** OBX-1 of its last line whose number skips some. */
+  lineAfterGap: number | undefined;
 }
 
 export const OF_A_RESULT = ['NTE', 'PRT', 'TCD', 'SID', 'INV'];
 
 export const isText = (type: string | undefined): boolean => type === 'TX' || type === 'FT' || type === 'ST';
+
+export const setIdOf = (obx: Segment): number => (/^\d{1,9}$/.test(obx.raw(1)) ? Number(obx.raw(1)) : 0);
 
 const isRetraction = (obx: Segment): boolean => obx.get(11) === 'W' || obx.get(11) === 'D';
 
@@ -60,16 +64,21 @@ export const resultsIn = (segments: readonly Segment[]): Result[] => {
   const results: Result[] = [];
   const keys = new Set<string>();
   const pieces = laterPieces(segments);
+  let setId = 0;
   for (const { head: obx, rest } of runsOf(segments, 'OBX', OF_A_RESULT)) {
     const type = obx.get(2)?.toUpperCase();
     const key = keyOf(obx);
     const previous = results.at(-1);
     const isPiece = pieces?.has(obx);
+    const expected = setId + 1;
+    setId = setIdOf(obx);
+    const lineAfterGap = setId > expected ? setId : undefined;
     if (previous && (isPiece || continues(previous, obx, type, key))) {
       if (!isPiece) previous.lines.push(obx);
+      previous.lineAfterGap = lineAfterGap ?? previous.lineAfterGap;
       for (const detail of rest) previous.details.push(detail);
     } else {
-      results.push({ obx, lines: [obx], details: rest, type, key });
+      results.push({ obx, lines: [obx], details: rest, type, key, lineAfterGap });
       keys.add(key);
     }
   }

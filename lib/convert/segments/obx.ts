@@ -21,7 +21,7 @@ import { ownExtension } from '../urls.ts';
 import { toNotes } from './nte.ts';
 import { ABSENT_REASONS, STATUSES, toInterpretation, vitalSignCategory } from './obx-codes.ts';
 import { setValue } from './obx-content.ts';
-import { isText, type Result, resultsIn } from './obx-grouping.ts';
+import { isText, type Result, resultsIn, setIdOf } from './obx-grouping.ts';
 import { toReferenceRange } from './obx-value.ts';
 import { participationExtensions, toParticipations } from './participation.ts';
 
@@ -182,6 +182,12 @@ const addObservation = (
     : context.bundle.replace(observation, [key], '', isLine);
 };
 
+/** Without sub-ids, only OBX-1 can show that a correction holds just some of a text's lines. */
+const markLineNumbers = ({ obx, lines, lineAfterGap }: Result, reference: EntryReference, { bundle }: Context) => {
+  if (lines.length > 1 && setIdOf(obx) > 1) bundle.mark(reference, 'first-line', { valueInteger: setIdOf(obx) });
+  if (lineAfterGap) bundle.mark(reference, 'line-after-gap', { valueInteger: lineAfterGap });
+};
+
 /** Adds an Observation for each result among `segments`, with the NTEs and PRTs that directly follow it. */
 export const addObservations = (
   segments: readonly Segment[],
@@ -195,6 +201,7 @@ export const addObservations = (
     siblings ??= siblingsOf(subject, parent);
     const reference = addObservation(result, siblings, context);
     if (!reference) continue;
+    if (isText(result.type) && !result.obx.raw(4)) markLineNumbers(result, reference, context);
     references.push(reference);
     parent.onAdded?.(result.obx, reference);
   }

@@ -64,6 +64,21 @@ export const results = {
     ],
     hasResults('22637-3 Benign corrected'),
   ],
+  'a text with no sub-ids is replaced whole by one that begins at its first line': [
+    (send) => [
+      report(send, 'F', potassium(4, 'F'), ...[2, 3].map((setId) => obx('22637-3', 'Carcinoma', 'F', { 1: setId }))),
+      report(send, 'C', obx('22637-3', 'Benign', 'C', { 1: 2 })),
+    ],
+    hasResults('22637-3 Benign corrected', '2823-3 4 final'),
+  ],
+  'OBR-25 X with another time withdraws a report that is not final yet': [
+    (send) => [reportWith(send, onDay(1, 'P'), potassium(4, 'P')), reportWith(send, onDay(2, 'X'))],
+    hasReports('cancelled -'),
+  ],
+  "a follow-up test with its parent's numbers is not based on itself": [
+    (send) => [reportWith(send, { 25: 'F', 29: '#P1&EAST^#F1&LAB' }, potassium(4, 'F'))],
+    ({ all }) => expect(all('ServiceRequest').map(({ basedOn }) => basedOn)).toEqual([undefined]),
+  ],
   'a correction of a later line replaces only that': [
     (send) => [
       report(send, 'F', line(1, 'Carcinoma', 'F'), line(2, 'Margins involved', 'F')),

@@ -66,6 +66,13 @@ export const visits = {
     ({ all }) =>
       expect(all('Appointment')).toMatchObject([{ status: 'cancelled', start: expect.stringContaining('07-01T09') }]),
   ],
+  'either number finds an appointment that names no patient': [
+    (send) => [
+      send('SIU^S12', 'SCH|#S1^EAST||||||||||^^^202407010900+0000^202407010930+0000'),
+      send('SIU^S15', 'SCH|#S1^EAST|#F1^SCHED'),
+    ],
+    has('Appointment', 'cancelled'),
+  ],
   'an occurrence that has no filler number yet is not taken for another': [
     (send) => [
       send('SIU^S12', 'SCH|#S1^EAST||1||||||||^^^202407010900+0000^202407010930+0000', pid()),
