@@ -11,6 +11,10 @@ export type MetricName =
   | 'RecordsWaiting'
   /** Those that have waited for half of their retention, by `stage`. */
   | 'RecordsNearExpiry'
+  /** Repeats of a partition's batch in which so many records have failed that none is blamed. */
+  | 'PartitionWaits'
+  /** Too large for an event, and passed over by Lambda. */
+  | 'RecordsSkipped'
   /** By `feed`. */
   | 'FeedMessages'
   | 'MessagesIgnored'

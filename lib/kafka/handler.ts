@@ -3,7 +3,7 @@ import { openTable } from '../aws/table.ts';
 import { readSettings } from '../settings.ts';
 import { count, flushMetrics, logger } from '../telemetry.ts';
 import type { KafkaEvent } from './event.ts';
-import { sharedBucket, sharedProducer } from './resources.ts';
+import { openReader, sharedBucket, sharedProducer } from './resources.ts';
 import type { RunnerChoices } from './runner/options.ts';
 import { createProgressStore } from './runner/progress.ts';
 import { createRunner } from './runner/runner.ts';
@@ -41,6 +41,7 @@ export const stageHandler = (
     concurrency,
     progress: createProgressStore(openTable(table), groupId),
     bucket: sharedBucket(),
+    reader: openReader(),
     destinations: neverProduces ? undefined : destinationsFor(errorTopic),
   });
   // No early timeout: it would return while requests are open, and the runner keeps its own deadlines.

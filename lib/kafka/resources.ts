@@ -1,6 +1,7 @@
+import { createTopicReader, type TopicReader } from '../api/topics/reader.ts';
 import { type Bucket, openBucket } from '../aws/bucket.ts';
 import { readSettings } from '../settings.ts';
-import { findKafka, KAFKA_SETTINGS } from './client.ts';
+import { findKafka, KAFKA_SETTINGS, openSession } from './client.ts';
 import { createProducer, type Producer } from './producer.ts';
 
 // One of each for a process, from its settings, so that a stage and its runner share their connections.
@@ -14,4 +15,10 @@ export const sharedProducer = (): Producer => {
   const settings = readSettings(KAFKA_SETTINGS);
   producer = createProducer({ ...settings, access: () => findKafka(settings), bucket: sharedBucket() });
   return producer;
+};
+
+/** It connects only at its first use. */
+export const openReader = (): TopicReader => {
+  const settings = readSettings(KAFKA_SETTINGS);
+  return createTopicReader(async () => openSession(await findKafka(settings), settings.producer));
 };

@@ -45,6 +45,19 @@ export interface Handled {
   /** The event's id, used only where the record has none yet. @default the record's origin */
   readonly eventId?: string | undefined;
   readonly note?: Note | undefined;
+  /** The last step that it passed, where a stage has steps and left it out of the later ones. @default all */
+  readonly lastStep?: number | undefined;
+}
+
+/** Thrown by a stage that has steps, numbered from 1, so that the runner counts the failures of each by themselves. */
+export class StepError extends Error {
+  readonly step: number;
+  declare readonly cause: unknown;
+
+  constructor(step: number, cause: unknown) {
+    super(`Step ${step} failed`, { cause });
+    this.step = step;
+  }
 }
 
 export type Outcome =
@@ -76,7 +89,7 @@ export interface OpenBatch {
   /**
    * Records of one key are handled one after another, as are those with none; different keys overlap. Throw a
    * `PermanentError` to send the record to the error topic, and an `OutageError` when no record is at fault. Any other
-   * error repeats the batch too, and turns permanent when it persists while other records succeed.
+   * error repeats the batch too, and turns permanent after a minute, unless several records in a row fail so.
    *
    * `following` gives the records of the same key that come next, as far as they are ready, for a stage that gains by
    * doing their work together. Each is still handled in its turn.

@@ -2,22 +2,21 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { OutageError, PermanentError } from '../../lib/errors.ts';
-import { stageHarness } from '../support/stage.ts';
-
-const fresh = () => ({ attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false });
+import { newProgress, stageHarness } from '../support/stage.ts';
 
 /** One partition's item. `request` comes before each write. */
 const progressStore = (item, request) => ({
   async claim({ offset }) {
     const followsDeath = item.leasedAt === offset;
-    const progress = item.offset === offset && item.progress ? structuredClone(item.progress) : fresh();
+    const progress = item.offset === offset && item.progress ? structuredClone(item.progress) : newProgress();
+    const history = structuredClone(item.history) ?? { streaks: {}, successes: {} };
     item.leasedAt = offset;
     const write = (leasedAt, kept) => async () => {
       await request();
-      Object.assign(item, { offset, leasedAt, progress: structuredClone(kept) });
+      Object.assign(item, { offset, leasedAt, ...structuredClone({ progress: kept, history }) });
     };
     const [save, release, clear] = [write(offset, progress), write(undefined, progress), write()];
-    return { progress, followsDeath, save, release, clear, lastSuccessElsewhere: async () => 0 };
+    return { progress, history, followsDeath, save, release, clear };
   },
 });
 

@@ -1,7 +1,7 @@
 import { openArchive } from '../../lib/archive/archive.ts';
 import { PermanentError } from '../../lib/errors.ts';
 import { createForwardErrorsStage } from '../../lib/stages/forward-errors.ts';
-import { memoryBucket, stageHarness } from '../support/stage.ts';
+import { memoryBucket, newProgress, stageHarness } from '../support/stage.ts';
 
 const base64 = (data) => Buffer.from(data).toString('base64');
 
@@ -77,8 +77,8 @@ test('one alert counts a batch by stage and cause, with nothing of the records',
 });
 
 test('a batch still raises one alert after a crash', async () => {
-  const progress = { attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false };
-  const lease = { progress, followsDeath: true, save: async () => {}, clear: async () => {} };
+  const history = { streaks: {}, successes: {} };
+  const lease = { progress: newProgress(), history, followsDeath: true, save: async () => {}, clear: async () => {} };
   const { fail, alerts } = setUp({ progress: { claim: async () => lease } });
   await fail([{}, {}, {}]);
   expect(alerts).toHaveLength(1);

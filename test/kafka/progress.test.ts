@@ -1,9 +1,12 @@
+import { PutCommand } from '@aws-sdk/lib-dynamodb';
 import { openTable } from '../../lib/aws/table.ts';
 import { OutageError } from '../../lib/errors.ts';
 import { createProgressStore } from '../../lib/kafka/runner/progress.ts';
 import { startAws } from '../support/aws.ts';
+import { useClock } from '../support/clock.ts';
 import { stageHarness } from '../support/stage.ts';
 
+const wait = useClock();
 let aws;
 let table;
 beforeAll(async () => {
@@ -65,17 +68,44 @@ test('a record that kills the function three times while alone goes to the error
     );
     return Promise.race([death, harness.run(records, { timeoutMs: 20_000 }).then(() => harness)]);
   };
-  for (let deaths = 0; deaths < 4; deaths++) expect(await invoke()).toBeUndefined();
+  for (let deaths = 0; deaths < 4; deaths++) {
+    expect(await invoke()).toBeUndefined();
+    wait(60);
+  }
   const last = await invoke();
   expect(last.errors()).toMatchObject([{ value: 'killer', code: 'KILLS_FUNCTION' }]);
   expect(last.outputs()).toMatchObject([{ value: 'c' }]);
 });
 
-test('a lone record that keeps failing is blamed once another partition succeeds', async () => {
-  const harness = harnessOf(processOf('lone'), ({ partition }) => (partition ? {} : Promise.reject(new Error('bug'))));
-  for (let attempt = 0; attempt < 6; attempt++) await expect(harness.run([at(0)])).rejects.toThrow('The stage failed');
-  await harness.run([at(0, 1)]);
-  await expect(harness.run([at(0)])).rejects.toThrow('The stage failed');
-  await harness.run([at(0)]);
-  expect(harness.errors()).toMatchObject([{ code: 'KEEPS_FAILING' }]);
+test("an item of release 0.1.0 opens with its finished records, and its witness's word is not taken", async () => {
+  const suspect = { failures: 4, deaths: 0, firstFailedAt: 1, lastFailedAt: 2, hasWitness: true };
+  const progress = {
+    attempts: 4,
+    finished: [[0, 2]],
+    suspects: [[12, suspect]],
+    hasDied: false,
+    lastHandled: 11,
+    firstOffset: 10,
+  };
+  const Item = {
+    pk: 'progress#release#in',
+    sk: '0',
+    formatVersion: 1,
+    succeededAt: 1,
+    progress: JSON.stringify(progress),
+  };
+  await table.client.send(new PutCommand({ TableName: table.name, Item }));
+  const seen = [];
+  const harness = harnessOf(processOf('release'), ({ offset }) => {
+    seen.push(offset);
+    if (offset === 12) throw new Error('bug');
+    return {};
+  });
+  const run = () => harness.run([10, 11, 12, 13].map((offset) => at(offset)));
+  await expect(run()).rejects.toThrow('The stage failed');
+  wait(60);
+  await run();
+  expect(seen).toEqual([12, 12, 13]);
+  expect(harness.errors()).toMatchObject([{ code: 'KEEPS_FAILING', source: { offset: 12 } }]);
+  expect(await processOf('release').claim(at(14), later())).toMatchObject({ hasSucceeded: true });
 });

@@ -6,7 +6,7 @@ import { memoryChartTable } from '../support/charts.ts';
 import { memoryBucket, stageHarness } from '../support/stage.ts';
 
 /** Plans a route as the stack does, and runs it through the real runner. Each topic has 3 partitions, but `missing`. */
-export const routeHarness = (route, { config = {}, ...options } = {}) => {
+export const routeHarness = (route, { config = {}, runner, ...options } = {}) => {
   const [{ definition, settings }] = planRoutes({ routes: { test: route } }, resolveDeployment());
   const producer = {
     send: async (records) => void harness.sent.push(...records),
@@ -23,7 +23,7 @@ export const routeHarness = (route, { config = {}, ...options } = {}) => {
     topics: { hl7v2: 'hl7v2.in', matching: 'matching' },
     ...options,
   });
-  const harness = stageHarness(stage);
+  const harness = stageHarness(stage, runner);
   return harness;
 };
 

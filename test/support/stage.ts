@@ -16,24 +16,21 @@ export const memoryBucket = () => {
   };
 };
 
+export const newProgress = () => ({ attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false });
+
 /** With `hasSucceeded`, the stage has run before. */
 const memoryProgress = ({ hasSucceeded = false } = {}) => {
-  const saved = new Map();
+  const [saved, histories] = [new Map(), new Map()];
   return {
     async claim({ topic, partition, offset }) {
-      const id = `${topic} ${partition} ${offset}`;
-      const progress = saved.get(id) ?? { attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false };
+      const [place, id] = [`${topic} ${partition}`, `${topic} ${partition} ${offset}`];
+      const progress = saved.get(id) ?? newProgress();
+      const history = histories.get(place) ?? { streaks: {}, successes: {} };
+      histories.set(place, history);
       const save = async () => void saved.set(id, progress);
       const clear = async () => void saved.delete(id);
-      return {
-        progress,
-        followsDeath: false,
-        hasSucceeded,
-        save,
-        release: save,
-        clear,
-        lastSuccessElsewhere: async () => 0,
-      };
+      const readElsewhere = async () => ({ hasSucceeded: false, successes: [], givenUpAt: 0 });
+      return { progress, history, followsDeath: false, hasSucceeded, save, release: save, clear, readElsewhere };
     },
   };
 };
@@ -76,6 +73,7 @@ export const stageHarness = (stage, { beforeSend = async () => {}, ...options } 
     concurrency: 16,
     progress: memoryProgress(),
     bucket,
+    reader: { page: async ({ to }) => ({ records: [], next: to }), close() {} },
     destinations,
     ...options,
   });

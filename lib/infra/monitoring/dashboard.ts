@@ -44,6 +44,8 @@ export const addDashboard = (platform: Platform): Dashboard => {
     ),
     byStage('Records that failed', ({ name }) => ownMetric(platform, name, 'RecordsFailed')),
     byStage('Batches that were repeated', ({ lambda }) => lambda.metricErrors()),
+    byStage('Repeats of partitions that wait', ({ name }) => ownMetric(platform, name, 'PartitionWaits')),
+    byStage('Records that Lambda passed over', ({ name }) => ownMetric(platform, name, 'RecordsSkipped')),
     byStage('Milliseconds a batch, 99th percentile', ({ lambda }) => lambda.metricDuration({ statistic: 'p99' })),
     graph('Conversion', counts('transform', 'MessagesIgnored', 'ConversionWarnings', 'InputNotKeyedByPatient')),
     graph('Delivery', [

@@ -22,6 +22,14 @@ export const ownMetric = (
     dimensionsMap: { environment: deployment.name, service, ...options.dimensionsMap },
   });
 
+/** Summed over every stage by a query, since an alarm for each would leave a stack room for fewer routes. */
+export const anyStage = ({ deployment }: Platform, metricName: MetricName, period?: Duration): IMetric =>
+  new MathExpression({
+    label: metricName,
+    expression: `SELECT SUM(${metricName}) FROM SCHEMA("${METRIC_NAMESPACE}", environment, service) WHERE environment = '${deployment.name}'`,
+    period,
+  });
+
 /** How long the oldest record that a stage was handed had waited. */
 export const recordAge = (platform: Platform, { name }: Stage): Metric =>
   ownMetric(platform, name, 'RecordAgeSeconds', { statistic: 'Maximum' });

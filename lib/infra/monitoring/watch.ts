@@ -1,10 +1,10 @@
-import { CfnCondition, Fn } from 'aws-cdk-lib';
+import { CfnCondition, Duration, Fn } from 'aws-cdk-lib';
 import { ComparisonOperator, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { CfnSubscription } from 'aws-cdk-lib/aws-sns';
 import { ParameterGroup } from '../parameters.ts';
 import type { Platform } from '../platform.ts';
 import type { Stage } from '../stage.ts';
-import { MINUTE, ownMetric, recordAge, waitingRecords, worstBroker } from './metrics.ts';
+import { anyStage, MINUTE, ownMetric, recordAge, waitingRecords, worstBroker } from './metrics.ts';
 
 const DISK_PERCENT = 80;
 
@@ -94,6 +94,15 @@ const watchFailures = (platform: Platform): void => {
       evaluationPeriods: 3,
       datapointsToAlarm: 2,
     });
+  alarms.add('partition-waits', {
+    meaning: 'Several records in a row have failed at one step, so their partition waits.',
+    // A step that hangs is counted once for each timeout, which can be 14 minutes.
+    metric: anyStage(platform, 'PartitionWaits', Duration.minutes(15)),
+  });
+  alarms.add('record-skipped', {
+    meaning: 'Lambda passed over a record that is too large for an event.',
+    metric: anyStage(platform, 'RecordsSkipped'),
+  });
   alarms.add('errors', {
     meaning: 'Records failed, and were archived.',
     metric: ownMetric(platform, 'forward-errors', 'ErrorsArchived'),

@@ -18,12 +18,13 @@ export class Lanes {
     this.#ready.reverse();
   }
 
-  peek(): number | undefined {
-    return this.#ready.at(-1);
+  /** The lowest index whose turn it is, of those that are wanted. */
+  peek(isWanted: (index: number) => boolean): number | undefined {
+    return this.#ready.findLast(isWanted);
   }
 
-  take(): void {
-    this.#ready.pop();
+  take(index: number): void {
+    this.#ready.splice(this.#ready.lastIndexOf(index), 1);
   }
 
   /** The indexes after this one in its lane. */

@@ -1,4 +1,5 @@
 import type { Bucket } from '../../aws/bucket.ts';
+import type { GapReader } from './gaps.ts';
 import type { Destinations } from './outlet.ts';
 import type { ProgressStore } from './progress.ts';
 
@@ -16,6 +17,7 @@ export interface RunnerOptions extends RunnerChoices {
   readonly concurrency: number;
   readonly progress: ProgressStore;
   readonly bucket: Bucket;
+  readonly reader: GapReader;
   /** Unset for the stage at the end of the error path: it never produces, and takes every record as it is. */
   readonly destinations: Destinations | undefined;
 }

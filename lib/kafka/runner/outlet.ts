@@ -8,7 +8,7 @@ import { formatPosition, HEADER, HEADERS_VERSION } from '../headers.ts';
 import type { Producer } from '../producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from '../record.ts';
 import type { Handled, Outcome, StageRecord } from '../stage.ts';
-import { isOutage } from './suspects.ts';
+import { isOutage } from './outage.ts';
 
 /** Where a stage's records go. */
 export interface Destinations {

@@ -1,35 +1,30 @@
+import type { Span } from '../../api/topics/span.ts';
 import { OutageError } from '../../errors.ts';
-import { HEADER } from '../headers.ts';
+import { count, flushMetrics, logger } from '../../telemetry.ts';
+import { formatPosition } from '../headers.ts';
 import type { Batch, Stage, StageRecord } from '../stage.ts';
-import { isMeantFor, withBody } from './intake.ts';
+import { findGaps } from './gaps.ts';
+import { isMeantFor } from './intake.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
 import { Outlet } from './outlet.ts';
 import type { Lease } from './progress.ts';
 import { Round } from './round.ts';
-import {
-  FEW_RECORDS,
-  isDueForTrial,
-  lacksOnlyWitness,
-  NO_WITNESS_MS,
-  noteFailure,
-  noteSuccesses,
-  suspectAt,
-} from './suspects.ts';
-import { anySucceeds, type Trial, waitingRecords } from './witness.ts';
+import { EVERY_STEP } from './streaks.ts';
+import { Suspects } from './suspects.ts';
 
 /** One partition's share of an event, under its lease. */
 export class PartitionRun {
   readonly lease: Lease;
-  /** Whether the stage took any record in this invocation. */
-  didHandle = false;
+  /** The offsets that Lambda left out, before and among these records. */
+  readonly gaps: Span[];
   readonly #stage: Stage;
   readonly #options: RunnerOptions;
   readonly #deadlines: Deadlines;
   readonly #records: readonly StageRecord[];
-  /** The offsets that failed in this invocation, with errors that do not say whose fault they are. */
-  readonly #failed = new Set<number>();
-  /** When the first of them had last failed before. */
-  #failedBeforeAt = 0;
+  readonly #nextOffset: number;
+  readonly #suspects: Suspects;
+  /** Whether the stage took any record in this invocation. */
+  #didHandle = false;
 
   constructor(
     stage: Stage,
@@ -43,10 +38,13 @@ export class PartitionRun {
     this.#options = options;
     this.#deadlines = deadlines;
     this.#records = options.destinations ? records.filter((record) => isMeantFor(options.name, record)) : records;
-    const { progress, followsDeath } = lease;
+    const { progress, history, followsDeath } = lease;
+    this.gaps = findGaps(records, history.nextOffset);
+    this.#nextOffset = (records.at(-1) as StageRecord).offset + 1;
+    this.#suspects = new Suspects(progress, history);
     progress.attempts++;
     progress.hasDied ||= followsDeath;
-    if (followsDeath && progress.running !== undefined) suspectAt(progress.suspects, progress.running).deaths++;
+    if (followsDeath && progress.running !== undefined) this.#suspects.noteDeath(progress.running);
     progress.running = undefined;
   }
 
@@ -54,6 +52,7 @@ export class PartitionRun {
   async run(): Promise<void> {
     const { progress } = this.lease;
     const records = this.#unfinished();
+    await this.#reviewWait();
     // Only a stage with an error topic has a use for knowing which record kills it.
     const seeksKiller = progress.hasDied && this.#options.destinations;
     if (seeksKiller || this.#options.progressAfter === 'record') await this.#runSingly(records);
@@ -66,16 +65,24 @@ export class PartitionRun {
       );
   }
 
-  /** For records that failed with no success beside them. `runs` are those of the whole event, and have all ended. */
-  async seekWitness(runs: readonly PartitionRun[]): Promise<void> {
-    const suspects = [...this.#failed].map((offset) => suspectAt(this.lease.progress.suspects, offset));
-    const suspect = suspects.find(lacksOnlyWitness);
-    if (!suspect) return;
-    const hasWitness =
-      (await this.lease.lastSuccessElsewhere()) > this.#failedBeforeAt ||
-      (this.#unfinished().length <= FEW_RECORDS && Date.now() - suspect.firstFailedAt > NO_WITNESS_MS) ||
-      (isDueForTrial(suspect) && (await this.#holdTrials(runs)));
-    for (const each of suspects) each.hasWitness = hasWitness;
+  /** Gives the lease back, once Lambda may commit the event. */
+  clear(): Promise<void> {
+    this.lease.history.nextOffset = this.#nextOffset;
+    return this.lease.clear(this.#didHandle);
+  }
+
+  async #reviewWait(): Promise<void> {
+    if (!this.#suspects.findWait()) return;
+    this.#suspects.noteElsewhere(await this.lease.readElsewhere());
+    const wait = this.#suspects.findWait();
+    if (!wait?.isLong) return;
+    logger.error('A partition waits, since several records in a row have failed', {
+      record: formatPosition({ ...(this.#records[0] as StageRecord), offset: wait.offset }),
+      step: wait.step && wait.step !== EVERY_STEP ? wait.step : undefined,
+    });
+    count('PartitionWaits');
+    // Now, since a step that hangs lets no invocation end.
+    flushMetrics();
   }
 
   #unfinished(): StageRecord[] {
@@ -116,7 +123,7 @@ export class PartitionRun {
       softDeadline: this.#deadlines.soft,
       deadline: this.#deadlines.hard,
       signal: this.#deadlines.stageSignal,
-      hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.lastSuccessElsewhere()) > 0,
+      hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.readElsewhere()).hasSucceeded,
       settle: async (outcomes) => {
         const outlet = this.#newOutlet();
         if (!outlet) throw new OutageError('NO_DESTINATIONS', 'This stage cannot produce');
@@ -134,58 +141,17 @@ export class PartitionRun {
     const lanes = records.map((record) => this.#laneOf(record));
     const batch = await this.#stage.open(described);
     const outlet = this.#newOutlet();
-    const context = { ...this.#options, batch, outlet, deadlines: this.#deadlines, suspects: progress.suspects };
-    const { outcomes, entries, failures, successes, outage } = await new Round(records, lanes, context).run();
-    noteSuccesses(progress.suspects, successes);
+    const context = { ...this.#options, batch, outlet, deadlines: this.#deadlines, suspects: this.#suspects };
+    const { outcomes, entries, errors, outage } = await new Round(records, lanes, context).run();
     await batch.close?.(outcomes);
     await outlet
       ?.audit(described.topic, described.partition, entries)
       .catch((error) => Promise.reject(outage ?? error));
     for (const { record, handled } of outcomes) {
       progress.finished.add(record.offset);
-      if (!handled) continue;
-      progress.lastHandled = Math.max(record.offset, progress.lastHandled ?? 0);
-      this.didHandle = true;
+      if (handled) this.#didHandle = true;
     }
     if (outage) throw outage;
-    for (const { offset } of failures) {
-      const suspect = suspectAt(progress.suspects, offset);
-      this.#failedBeforeAt ||= suspect.lastFailedAt;
-      this.#failed.add(offset);
-      noteFailure(suspect, successes.length > 0);
-    }
-    if (failures[0]) throw failures[0].error;
-  }
-
-  /** The last finished record is tried where there is one, since its repeat cannot change any order. */
-  async #holdTrials(runs: readonly PartitionRun[]): Promise<boolean> {
-    const repeats = [...new Set([this, ...runs])].flatMap((run) => {
-      const record = run.#records.find(({ offset }) => offset === run.lease.progress.lastHandled);
-      return record ? run.#trialOf(record) : [];
-    });
-    const mayLookAhead = !repeats.length && this.#failed.size <= FEW_RECORDS;
-    const ahead = mayLookAhead ? waitingRecords(this.#unfinished(), this.#failed, (each) => this.#laneOf(each)) : [];
-    // With the failure counted, a trial that kills the function is not held again at once.
-    await this.lease.save();
-    return anySucceeds([...repeats, ...ahead.map((record) => this.#trialOf(record))], this.#deadlines.soft);
-  }
-
-  #trialOf(record: StageRecord): Trial {
-    return async () => {
-      const [first = record] = this.#unfinished();
-      const batch = await this.#stage.open(this.#batchFrom(first.offset < record.offset ? first : record));
-      try {
-        const { bucket } = this.#options;
-        await batch.handle(
-          record.headers[HEADER.body] ? await withBody(record, bucket, this.#deadlines.stageSignal) : record,
-          () => [],
-        );
-        return true;
-      } catch {
-        return false;
-      } finally {
-        await batch.close?.([]);
-      }
-    };
+    if (errors.length) throw errors[0];
   }
 }

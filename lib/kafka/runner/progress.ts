@@ -3,6 +3,7 @@ import { PutCommand, QueryCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { isConditionFailure, type Table } from '../../aws/table.ts';
 import { describeSafely, OutageError } from '../../errors.ts';
 import type { Position } from '../headers.ts';
+import type { Streaks, Successes } from './streaks.ts';
 import type { Suspect } from './suspects.ts';
 
 /** How far earlier invocations came with one partition's batch. */
@@ -14,13 +15,31 @@ export interface Progress {
   hasDied: boolean;
   /** The record that is running alone. */
   running?: number | undefined;
-  /** The highest finished record that the stage took. */
-  lastHandled?: number | undefined;
+  /** When its records began to fail, with none that recovered since. */
+  failingSince?: number | undefined;
+}
+
+/** What a partition remembers from batch to batch. */
+export interface History {
+  readonly streaks: Streaks;
+  readonly successes: Successes;
+  /** The offset after the last batch that was done. */
+  nextOffset?: number;
+}
+
+/** What is known of the stage on this topic, beyond one partition. */
+export interface Elsewhere {
+  readonly hasSucceeded: boolean;
+  /** Of each other partition. */
+  readonly successes: readonly Successes[];
+  /** When an operator last gave up the records that partitions waited for, else 0. */
+  readonly givenUpAt: number;
 }
 
 /** The right to work on a partition until the invocation's deadline. */
 export interface Lease {
   readonly progress: Progress;
+  readonly history: History;
   /** The last invocation never gave the lease back. */
   readonly followsDeath: boolean;
   /** The stage has handled records of this partition before. */
@@ -30,8 +49,7 @@ export interface Lease {
   release(): Promise<void>;
   /** The batch is done: a group that is rewound to it must skip nothing. */
   clear(didHandle: boolean): Promise<void>;
-  /** When the stage last handled records of another partition of this topic. */
-  lastSuccessElsewhere(): Promise<number>;
+  readElsewhere(): Promise<Elsewhere>;
 }
 
 export interface ProgressStore {
@@ -61,7 +79,21 @@ const decode = (text: string | undefined, offset: number): Progress => {
   const stored: StoredProgress | undefined = text && JSON.parse(text);
   if (stored?.firstOffset !== offset) return { attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false };
   const finished = stored.finished.flatMap(([start, length]) => Array.from({ length }, (_, i) => offset + start + i));
-  return { ...stored, finished: new Set(finished), suspects: new Map(stored.suspects) };
+  const { attempts, hasDied, running, failingSince } = stored;
+  return { attempts, hasDied, running, failingSince, finished: new Set(finished), suspects: new Map(stored.suspects) };
+};
+
+const decodeHistory = (text: string | undefined): History => (text ? JSON.parse(text) : { streaks: {}, successes: {} });
+
+const keyOf = (groupId: string, topic: string, sk: string) => ({ pk: `progress#${groupId}#${topic}`, sk });
+
+/** Beside the partitions' items, so that it needs no lease, and comes with the query that reads them. */
+const GIVEN_UP = 'given-up';
+
+/** Ends the wait of the topic's partitions that wait now: their records are at fault after all. */
+export const giveUpWaiting = async ({ name: TableName, client }: Table, groupId: string, topic: string) => {
+  const Item = { ...keyOf(groupId, topic, GIVEN_UP), formatVersion: 1, givenUpAt: Date.now() };
+  await client.send(new PutCommand({ TableName, Item })).catch(asOutage);
 };
 
 const asOutage = (error: unknown): never => {
@@ -75,7 +107,7 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
   const holder = randomUUID();
   return {
     async claim({ topic, partition, offset }, deadline) {
-      const Key = { pk: `progress#${groupId}#${topic}`, sk: String(partition) };
+      const Key = keyOf(groupId, topic, String(partition));
       const claim = new UpdateCommand({
         TableName,
         Key,
@@ -92,10 +124,11 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
       });
       const { Attributes: old = {} } = await client.send(claim).catch(asOutage);
       const progress = decode(old.progress, offset);
+      const history = decodeHistory(old.history);
       const write = async (fields: object) => {
         const put = new PutCommand({
           TableName,
-          Item: { ...Key, formatVersion: 1, succeededAt: old.succeededAt, ...fields },
+          Item: { ...Key, formatVersion: 1, succeededAt: old.succeededAt, history: JSON.stringify(history), ...fields },
           // The holder is gone where the SDK repeats a release whose answer was lost.
           ConditionExpression: 'holder = :holder OR (attribute_not_exists(holder) AND releasedBy = :holder)',
           ExpressionAttributeValues: { ':holder': holder },
@@ -104,21 +137,27 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
       };
       return {
         progress,
+        history,
         followsDeath: old.holder !== undefined && old.holder !== holder && old.leasedAt === offset,
         hasSucceeded: old.succeededAt !== undefined,
         save: () => write({ holder, leaseUntil: deadline, leasedAt: offset, progress: encode(progress, offset) }),
         release: () => write({ releasedBy: holder, progress: encode(progress, offset) }),
         clear: (didHandle) => write({ releasedBy: holder, ...(didHandle && { succeededAt: Date.now() }) }),
-        async lastSuccessElsewhere() {
+        async readElsewhere() {
           const query = new QueryCommand({
             TableName,
             KeyConditionExpression: 'pk = :pk',
             ExpressionAttributeValues: { ':pk': Key.pk },
-            ProjectionExpression: 'sk, succeededAt',
+            ProjectionExpression: 'sk, succeededAt, history, givenUpAt',
             ConsistentRead: true,
           });
           const { Items = [] } = await client.send(query).catch(asOutage);
-          return Math.max(0, ...Items.map(({ sk, succeededAt = 0 }) => (sk === Key.sk ? 0 : succeededAt)));
+          const others = Items.filter(({ sk }) => sk !== Key.sk);
+          return {
+            hasSucceeded: others.some(({ succeededAt }) => succeededAt !== undefined),
+            successes: others.map((item) => decodeHistory(item.history).successes),
+            givenUpAt: others.find(({ sk }) => sk === GIVEN_UP)?.givenUpAt ?? 0,
+          };
         },
       };
     },

@@ -1,16 +1,20 @@
 import { ignorePermanent, PermanentError } from '../../errors.ts';
 import type { AuditEntry } from '../audit.ts';
 import { HEADER } from '../headers.ts';
-import type { Handled, OpenBatch, Outcome, StageRecord } from '../stage.ts';
+import { type Handled, type OpenBatch, type Outcome, type StageRecord, StepError } from '../stage.ts';
+import { Barrier } from './barrier.ts';
 import { checkVersion, hasKnownVersion, weightOf, withBody } from './intake.ts';
 import { Lanes } from './lanes.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
+import { isOutage } from './outage.ts';
 import type { Outlet } from './outlet.ts';
-import { isOutage, judgeDeaths, judgeFailure, type Suspect } from './suspects.ts';
+import { EVERY_STEP } from './streaks.ts';
+import type { Suspects } from './suspects.ts';
 
-interface Failure {
+/** How a record's run ended, where that says something of a step: the last that it passed, or the one that failed. */
+interface Attempt {
   readonly offset: number;
-  readonly error: unknown;
+  end?: { readonly lastStep: number } | { readonly failedStep: number };
 }
 
 interface RoundResult {
@@ -18,9 +22,7 @@ interface RoundResult {
   readonly outcomes: readonly Outcome[];
   readonly entries: readonly AuditEntry[];
   /** Errors that do not say whose fault they are. */
-  readonly failures: readonly Failure[];
-  /** The offsets that the stage took, finished or not. */
-  readonly successes: readonly number[];
+  readonly errors: readonly unknown[];
   readonly outage?: unknown;
 }
 
@@ -28,7 +30,7 @@ interface RoundContext extends Pick<RunnerOptions, 'concurrency' | 'bucket' | 'f
   readonly batch: OpenBatch;
   readonly outlet: Outlet | undefined;
   readonly deadlines: Deadlines;
-  readonly suspects: ReadonlyMap<number, Suspect>;
+  readonly suspects: Suspects;
 }
 
 /** Past this many bytes between intake and acknowledgement, only the record that the rest wait for may start. */
@@ -51,8 +53,10 @@ export class Round {
   readonly #waiting: (Outcome | undefined)[] = [];
   readonly #weights: number[] = [];
   readonly #finished: { outcome: Outcome; entry?: AuditEntry }[] = [];
-  readonly #failures: Failure[] = [];
-  readonly #successes: number[] = [];
+  /** In the order of their starts. */
+  readonly #attempts: Attempt[] = [];
+  readonly #errors: unknown[] = [];
+  readonly #barrier: Barrier;
   /** The first record whose outcome has not gone to the outlet. */
   #head = 0;
   #heldBytes = 0;
@@ -66,25 +70,39 @@ export class Round {
     this.#records = records;
     this.#context = context;
     this.#lanes = new Lanes(lanes);
+    this.#barrier = new Barrier(records.flatMap(({ offset }, index) => (context.suspects.has(offset) ? index : [])));
   }
 
   /** Waits even for a record that hangs: Lambda's timeout then ends the process, and with it the open requests. */
   async run(): Promise<RoundResult> {
+    const startedAt = Date.now();
     this.#advance();
     await this.#idle.promise;
+    this.#noteAttempts(startedAt);
     if (!this.#sendFailed) await this.#finishBeyondGap();
     return {
       outcomes: this.#finished.map(({ outcome }) => outcome),
       entries: this.#finished.flatMap(({ entry }) => entry ?? []),
-      failures: this.#failures,
-      successes: this.#successes,
+      errors: this.#errors,
       outage: this.#outage?.error,
     };
   }
 
+  /** In the order of the starts: a request that was under way when an outage began says nothing of those after it. */
+  #noteAttempts(startedAt: number): void {
+    const { suspects } = this.#context;
+    for (const { offset, end } of this.#attempts) {
+      if (!end) continue;
+      if ('failedStep' in end) suspects.noteFailure(offset, end.failedStep);
+      else suspects.noteSuccess(offset, end.lastStep, startedAt);
+    }
+    if (this.#outage) suspects.startAgain();
+  }
+
   #advance(): void {
-    for (let index = this.#lanes.peek(); index !== undefined && this.#mayStart(index); index = this.#lanes.peek()) {
-      this.#lanes.take();
+    const next = () => this.#lanes.peek((index) => this.#barrier.admits(index));
+    for (let index = next(); index !== undefined && this.#mayStart(index); index = next()) {
+      this.#lanes.take(index);
       this.#active++;
       void this.#handle(index);
     }
@@ -98,7 +116,7 @@ export class Round {
 
   #mayStart(index: number): boolean {
     const { concurrency, deadlines } = this.#context;
-    if (this.#outage || this.#active >= concurrency || this.#failures.length >= MAX_FAILURES) return false;
+    if (this.#outage || this.#active >= concurrency || this.#errors.length >= MAX_FAILURES) return false;
     return (this.#heldBytes < BUDGET_BYTES || index === this.#head) && Date.now() < deadlines.soft;
   }
 
@@ -110,12 +128,13 @@ export class Round {
   async #handle(index: number): Promise<void> {
     const { batch, bucket, outlet, deadlines, suspects } = this.#context;
     let record = this.#records[index] as StageRecord;
-    const suspect = suspects.get(record.offset);
+    const attempt: Attempt = { offset: record.offset };
+    this.#attempts.push(attempt);
     this.#hold(index, weightOf(record));
     try {
       // Lets `#advance` finish first, whatever the stage does.
       await undefined;
-      const verdict = outlet && judgeDeaths(suspect);
+      const verdict = outlet && suspects.judgeDeaths(record.offset);
       // Its body stays where it is, since fetching it may be what kills.
       if (verdict) throw verdict;
       if (record.headers[HEADER.body]) {
@@ -126,14 +145,23 @@ export class Round {
       const handled = await batch.handle(record, () => this.#following(index));
       this.#hold(index, sizeOf(handled));
       this.#waiting[index] = { record, handled };
-      this.#successes.push(record.offset);
-    } catch (error) {
-      const failure = error instanceof PermanentError ? error : judgeFailure(suspect, error);
+      attempt.end = { lastStep: handled.lastStep ?? EVERY_STEP };
+    } catch (thrown) {
+      const { step, cause: error } = thrown instanceof StepError ? thrown : { step: 0, cause: thrown };
+      const failure = error instanceof PermanentError ? error : suspects.judgeFailure(record.offset, error);
       if (!outlet || isOutage(error)) this.#outage ??= { error };
       else if (failure) this.#waiting[index] = { record, failure };
-      else this.#failures.push({ offset: record.offset, error });
+      else {
+        attempt.end = { failedStep: step };
+        this.#errors.push(error);
+        this.#barrier.noteFailure(index);
+      }
     }
-    if (this.#waiting[index]) this.#lanes.done(index);
+    const outcome = this.#waiting[index];
+    if (outcome) {
+      this.#lanes.done(index);
+      this.#barrier.noteOutcome(index, Boolean(outcome.handled) && !producesNothing(outcome));
+    }
     this.#active--;
     this.#advance();
   }

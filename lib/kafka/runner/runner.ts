@@ -3,6 +3,7 @@ import { describeSafely, OutageError } from '../../errors.ts';
 import { logger } from '../../telemetry.ts';
 import { decodeRecord, type KafkaEvent } from '../event.ts';
 import type { Stage, StageRecord } from '../stage.ts';
+import { reportSkipped } from './gaps.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
 import { PartitionRun } from './partition.ts';
 
@@ -55,14 +56,14 @@ export const createRunner =
     // After a death one thing runs at a time, so that the next death has one suspect.
     if (runs.some(({ lease }) => lease.progress.hasDied)) for (const run of runs) await run.run().catch(note);
     else await Promise.all(runs.map((run) => run.run().catch(note)));
-    for (const run of runs) await run.seekWitness(runs).catch(note);
-    deadlines.cancel();
 
     // Lambda repeats the whole event, so a partition that is done keeps its progress until all are.
     const isDone = !errors.length;
-    await Promise.all(
-      runs.map(({ lease, didHandle }) => (isDone ? lease.clear(didHandle) : lease.release()).catch(note)),
-    );
+    await Promise.all(runs.map((run) => (isDone ? run.clear() : run.lease.release()).catch(note)));
+    // After the offsets are noted, so that a record too large even to read ends one invocation, and not every repeat.
+    const gaps = isDone ? runs.map((run) => run.gaps).filter(({ length }) => length) : [];
+    if (gaps.length) await reportSkipped(options.reader, gaps, deadlines.producerSignal);
+    deadlines.cancel();
     if (!errors.length) return;
     const safe = errors.map(toSafeError);
     const attempts = Math.max(0, ...runs.map(({ lease }) => lease.progress.attempts));

@@ -1,82 +1,119 @@
-// Tells a record that is at fault from an outage, where the error itself does not say.
-import { getSystemErrorMap } from 'node:util';
-import { describeSafely, OutageError, PermanentError, UsageError } from '../../errors.ts';
+// What becomes of a record that kills the function, or whose error does not say whose fault it is.
+import { describeSafely, PermanentError } from '../../errors.ts';
+import type { Elsewhere, History, Progress } from './progress.ts';
+import { EVERY_STEP, hasSucceededSince, isOutageFor, join, shorten } from './streaks.ts';
 
 export interface Suspect {
   failures: number;
   /** How often the function died while this record ran alone. */
   deaths: number;
-  firstFailedAt: number;
-  lastFailedAt: number;
-  /** The stage took another record around the last failure. An earlier success could be from before an outage. */
-  hasWitness: boolean;
+  /** Where it last failed. Unset in an item that release 0.1.0 wrote. */
+  step?: number;
 }
 
-const FAILURES_ALLOWED = 4;
-const DEATHS_ALLOWED = 2;
-/** More failing records than this, with none that succeeds, are an outage. */
-export const FEW_RECORDS = 10;
-/** How long a few records may fail when nothing else runs that could show the stage to be sound. */
-export const NO_WITNESS_MS = 15 * 60_000;
+/** A record that holds its partition up, since it is taken to have met an outage. */
+interface Wait {
+  readonly offset: number;
+  readonly step: number;
+  /** It has outlasted the time for which any failure may repeat. */
+  readonly isLong: boolean;
+}
 
-export const suspectAt = (suspects: Map<number, Suspect>, offset: number): Suspect => {
-  const suspect = suspects.get(offset) ?? {
-    failures: 0,
-    deaths: 0,
-    firstFailedAt: 0,
-    lastFailedAt: 0,
-    hasWitness: false,
-  };
-  suspects.set(offset, suspect);
-  return suspect;
-};
+const FAILURES = 5;
+const DEATHS = 3;
+/** Counted for the batch and not for each record, so that many bad ones delay their neighbours no more than one. */
+const PATIENCE_MS = 60_000;
 
-export const noteFailure = (suspect: Suspect, hasWitness: boolean): void => {
-  suspect.lastFailedAt = Date.now();
-  if (!suspect.failures++) suspect.firstFailedAt = suspect.lastFailedAt;
-  suspect.hasWitness = hasWitness;
-};
+/** The rule, over one partition's progress and history, which it changes in place. */
+export class Suspects {
+  readonly #progress: Progress;
+  readonly #history: History;
 
-/** One that failed and then succeeded shows that failures come and go here, so the count starts again for all. */
-export const noteSuccesses = (suspects: ReadonlyMap<number, Suspect>, offsets: readonly number[]): void => {
-  if (offsets.some((offset) => suspects.get(offset)?.failures))
-    for (const suspect of suspects.values()) suspect.failures = 0;
-};
+  constructor(progress: Progress, history: History) {
+    this.#progress = progress;
+    this.#history = history;
+  }
 
-export const lacksOnlyWitness = ({ failures, hasWitness }: Suspect): boolean =>
-  failures >= FAILURES_ALLOWED && !hasWitness;
+  has(offset: number): boolean {
+    return this.#progress.suspects.has(offset) && !this.#progress.finished.has(offset);
+  }
 
-/** Each trial repeats a record's effects, so through a long outage they grow ever rarer. */
-export const isDueForTrial = ({ failures }: Suspect): boolean =>
-  Number.isInteger(Math.log2(failures / FAILURES_ALLOWED));
+  noteFailure(offset: number, step: number): void {
+    this.#suspectAt(offset, step).failures++;
+  }
 
-// Named one by one, since a route's own code, such as EMPTY_NAME, may start with an E too.
-const SYSTEM_CODES = new Set(['ENOTFOUND', ...[...getSystemErrorMap().values()].map(([code]) => code)]);
-const HTTP_CLIENT_CODE = /^UND_ERR_(?!INVALID_ARG)/;
+  noteDeath(offset: number): void {
+    this.#suspectAt(offset, EVERY_STEP).deaths++;
+  }
 
-/** No record is ever blamed for a network's or an AWS service's failure, unless the service found its data invalid. */
-export const isOutage = (error: unknown, depth = 0): boolean => {
-  if (error instanceof PermanentError) return false;
-  if (error instanceof OutageError || error instanceof UsageError) return true;
-  const { name, code, cause, $metadata } = Object(error);
-  if ($metadata) return name !== 'ValidationException';
-  if (SYSTEM_CODES.has(code) || HTTP_CLIENT_CODE.test(code)) return true;
-  return cause !== undefined && depth < 5 && isOutage(cause, depth + 1);
-};
+  noteSuccess(offset: number, lastStep: number, startedAt: number): void {
+    const { streaks, successes } = this.#history;
+    successes[lastStep] = startedAt;
+    if (this.#progress.suspects.delete(offset)) this.startAgain();
+    for (const step of Object.keys(streaks).map(Number))
+      if (step <= lastStep) shorten(streaks, step, (other) => this.has(other));
+  }
 
-/** The verdict on a record that is about to run. */
-export const judgeDeaths = (suspect: Suspect | undefined): PermanentError | undefined =>
-  suspect && suspect.deaths > DEATHS_ALLOWED
-    ? new PermanentError(
-        'KILLS_FUNCTION',
-        `The function crashed, or ran out of time or memory, ${suspect.deaths} times while this record ran alone`,
-      )
-    : undefined;
+  /** For failures that come and go, or that turn out to be an outage's: those are no record's fault. */
+  startAgain(): void {
+    this.#progress.failingSince = undefined;
+    for (const suspect of this.#progress.suspects.values()) suspect.failures = 0;
+  }
 
-/** The verdict on a record that has just failed again, so after its witness too: an outage that ended clears it. */
-export const judgeFailure = (suspect: Suspect | undefined, error: unknown): PermanentError | undefined =>
-  suspect?.hasWitness && suspect.failures >= FAILURES_ALLOWED
-    ? new PermanentError('KEEPS_FAILING', `It failed ${suspect.failures + 1} times: ${describeSafely(error)}`, {
-        detail: error instanceof Error ? error.stack : String(error),
-      })
-    : undefined;
+  /** Other partitions and the operator are all that can end a wait for records that are really bad. */
+  noteElsewhere({ successes, givenUpAt }: Elsewhere): void {
+    const { streaks } = this.#history;
+    for (const [name, streak] of Object.entries(streaks)) {
+      const step = Number(name);
+      if (givenUpAt > streak.changedAt) streak.isGivenUp = true;
+      else if (successes.some((each) => hasSucceededSince(each, step, streak.changedAt))) {
+        shorten(streaks, step, (other) => this.has(other));
+        // An outage may have just ended, and its failures must not count.
+        this.startAgain();
+      }
+    }
+  }
+
+  findWait(): Wait | undefined {
+    for (const [offset, { step = 0 }] of this.#progress.suspects) {
+      const streak = this.#history.streaks[step];
+      if (this.has(offset) && isOutageFor(streak, offset))
+        return { offset, step, isLong: Date.now() - streak.changedAt >= PATIENCE_MS };
+    }
+    return undefined;
+  }
+
+  /** The verdict on a record that is about to run. */
+  judgeDeaths(offset: number): PermanentError | undefined {
+    const { deaths = 0, step } = this.#blameable(offset) ?? {};
+    if (step !== EVERY_STEP || deaths < DEATHS) return undefined;
+    const message = `The function crashed, or ran out of time or memory, ${deaths} times while this record ran alone`;
+    return new PermanentError('KILLS_FUNCTION', message);
+  }
+
+  /** The verdict on a record that has just failed again. */
+  judgeFailure(offset: number, error: unknown): PermanentError | undefined {
+    const failures = (this.#blameable(offset)?.failures ?? 0) + 1;
+    if (failures < FAILURES) return undefined;
+    return new PermanentError('KEEPS_FAILING', `It failed ${failures} times: ${describeSafely(error)}`, {
+      detail: error instanceof Error ? error.stack : String(error),
+    });
+  }
+
+  #blameable(offset: number): Suspect | undefined {
+    const { suspects, failingSince = Infinity } = this.#progress;
+    const suspect = suspects.get(offset);
+    if (suspect?.step === undefined || Date.now() - failingSince < PATIENCE_MS) return undefined;
+    return isOutageFor(this.#history.streaks[suspect.step], offset) ? undefined : suspect;
+  }
+
+  #suspectAt(offset: number, step: number): Suspect {
+    const { suspects } = this.#progress;
+    const suspect = suspects.get(offset) ?? { failures: 0, deaths: 0 };
+    suspects.set(offset, suspect);
+    if (suspect.step !== step) join(this.#history.streaks, step, offset);
+    suspect.step = step;
+    this.#progress.failingSince ??= Date.now();
+    return suspect;
+  }
+}

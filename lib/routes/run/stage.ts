@@ -5,7 +5,7 @@ import { type KafkaEvent, listHeaders } from '../../kafka/event.ts';
 import { formatPosition, HEADER } from '../../kafka/headers.ts';
 import type { Producer } from '../../kafka/producer.ts';
 import { groupHeaders } from '../../kafka/record.ts';
-import type { Handled, Stage, StageRecord } from '../../kafka/stage.ts';
+import { type Handled, type Stage, type StageRecord, StepError } from '../../kafka/stage.ts';
 import type { Settings } from '../../settings.ts';
 import type { FhirServerSettings } from '../../store/connect.ts';
 import { logger } from '../../telemetry.ts';
@@ -59,15 +59,29 @@ const itemsOf = async (codec: Codec, journey: Journey): Promise<Item[]> => {
   return items.map((item) => ({ ...item, input: { encode, headers, isTombstone: context.isTombstone } }));
 };
 
-/** Takes each item to the route's end before the next one starts. */
+/**
+ * Takes each item to the route's end before the next one starts. The items have passed `passed` steps, and it gives the
+ * most that any went on to pass.
+ */
 const travel = async (
   items: readonly Item[],
   steps: readonly RunStep[],
   journey: Journey,
-  index = 0,
-): Promise<void> => {
-  const step = steps[index];
-  if (step) for (const item of items) await travel(await step(item, journey), steps, journey, index + 1);
+  passed = 0,
+): Promise<number> => {
+  const step = steps[passed];
+  let most = passed;
+  if (!step) return most;
+  for (const item of items) {
+    let next: readonly Item[];
+    try {
+      next = await step(item, journey);
+    } catch (error) {
+      throw new StepError(passed + 1, error);
+    }
+    if (next.length) most = Math.max(most, await travel(next, steps, journey, passed + 1));
+  }
+  return most;
 };
 
 export const createRouteStage = (route: RouteDefinition, options: RouteStageOptions): Stage => {
@@ -102,8 +116,9 @@ export const createRouteStage = (route: RouteDefinition, options: RouteStageOpti
       const steps = opens.map((open) => open(batch));
       const handle = async (record: StageRecord): Promise<Handled> => {
         const journey: Journey = { record, context: contextOf(record, { signal, secret }), outputs: [], note: {} };
-        await travel(await itemsOf(codec, journey), steps, journey);
-        return { outputs: journey.outputs, note: journey.note, eventId: journey.eventId };
+        const passed = await travel(await itemsOf(codec, journey), steps, journey);
+        const lastStep = passed < steps.length ? passed : undefined;
+        return { outputs: journey.outputs, note: journey.note, eventId: journey.eventId, lastStep };
       };
       return { handle: (record) => warnIfSlow(slowRecordMs, record, () => handle(record)) };
     },

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { generateFeed } from '../../../bench/feed.ts';
 import { newPatient, toRecord, unique } from '../messages.ts';
 import { bundleRecord, ofType, storePipeline } from '../pipeline.ts';
@@ -25,6 +28,40 @@ export const failures = (fhir) => {
     ]);
     expect(await fhir.search(`Device?_id=d${id}`)).toEqual([]);
     expect(ofType(events, 'Patient')).toHaveLength(1);
+  });
+
+  test('a message that meets a few 500s is not overtaken, and each address has its event', async () => {
+    let faults = 4;
+    const proxy = createServer(async (request, response) => {
+      const { method, headers } = request;
+      const body = await text(request);
+      if (body.includes('Old Street') && faults-- > 0) return response.writeHead(500).end();
+      const answer = await fetch(new URL(request.url, fhir.url), {
+        method,
+        headers: { 'content-type': 'application/fhir+json', prefer: headers.prefer, 'cache-control': 'no-cache' },
+        body: body || undefined,
+      });
+      response.writeHead(answer.status).end(await answer.text());
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    const pipeline = storePipeline(`http://127.0.0.1:${proxy.address().port}${new URL(fhir.url).pathname}`);
+    const ada = newPatient();
+    const records = ['Old Street', 'New Street'].map((street) => toRecord(ada.adt('A08', '1000', { 11: street })));
+    try {
+      for (let attempt = 0; attempt < 4; attempt++)
+        await expect(pipeline.send(...records)).rejects.toMatchObject({ code: 'STAGE_FAILED' });
+      expect(await fhir.search(`Patient?identifier=${ada.mrn}`)).toEqual([]);
+      await pipeline.send(...records);
+    } finally {
+      proxy.close().closeAllConnections();
+    }
+    const streetOf = ({ address }) => address[0].line[0];
+    expect(ofType(pipeline.events(), 'Patient').map(({ resource }) => streetOf(resource))).toEqual([
+      'Old Street',
+      'New Street',
+    ]);
+    expect((await fhir.search(`Patient?identifier=${ada.mrn}`)).map(streetOf)).toEqual(['New Street']);
+    expect(pipeline.errors()).toEqual([]);
   });
 
   test("a bundle's own ifMatch is honoured", async () => {
