@@ -129,6 +129,20 @@ test('each documented deploy command names real parameters of the right stack, w
   }
 });
 
+test.each([
+  ['partition-waits', 'PartitionWaits'],
+  ['record-skipped', 'RecordsSkipped'],
+])("the alarm %s watches every stage's %s, in this deployment only", async (name, metric) => {
+  const { Metrics, AlarmActions } = (await resolve(stacks)).alarm(name);
+  expect(Metrics).toMatchObject([
+    {
+      Expression: `SELECT SUM(${metric}) FROM SCHEMA("Wardwire", environment, service) WHERE environment = 'wardwire'`,
+      Period: expect.any(Number),
+    },
+  ]);
+  expect(AlarmActions).toHaveLength(1);
+});
+
 test('the runbook has a section for each alarm', async () => {
   const live = await resolve(synth({}, CONFIGS['named feeds, routes and the listener']));
   const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');

@@ -1,6 +1,8 @@
 import { readFile, writeFile } from 'node:fs/promises';
+import kafkajs from 'kafkajs';
 import { brokenMessage, labResult } from '../support/messages.ts';
 import { startTestPipeline, waitFor } from '../support/pipeline.ts';
+import { lambdaEvent } from '../support/stage.ts';
 import { startSubscriber } from '../support/subscriber.ts';
 
 let pipeline;
@@ -119,4 +121,28 @@ test('a record that always kills its function ends in the archive', async () => 
   await pipeline.drained();
   expect(await archivedAs(lethal)).toMatchObject([{ stage: 'transform', code: 'KILLS_FUNCTION' }]);
   expectDeliveredInOrder(sent);
+});
+
+test('a large record that a trigger passed over is reported, and a small one that it filtered out is not', async () => {
+  const topic = pipeline.topics.hl7v2;
+  // It stays paused, so that this test decides what the function is handed.
+  pipeline.poller('transform').pause();
+  const session = pipeline.cluster.connect();
+  const producer = session.kafka.producer();
+  await producer.connect();
+  const values = ['first', 'filtered', Buffer.alloc(7_000_000), 'last'];
+  const messages = values.map((value) => ({ partition: 0, value }));
+  const [{ baseOffset }] = await producer.send({ topic, messages, compression: kafkajs.CompressionTypes.GZIP });
+  await producer.disconnect();
+  const first = Number(baseOffset);
+
+  for (const index of [0, 3]) {
+    const event = lambdaEvent([{ topic, offset: first + index, value: values[index] }]);
+    expect((await pipeline.function('transform').invoke(JSON.stringify(event))).error).toBeUndefined();
+  }
+  const linesWith = (text) =>
+    pipeline.logs.filter(({ line }) => line.includes(text)).map(({ line }) => JSON.parse(line));
+  await waitFor('the metric', () => linesWith('RecordsSkipped').length > 0);
+  expect(linesWith('RecordsSkipped')).toMatchObject([{ service: 'transform', RecordsSkipped: 1 }]);
+  expect(linesWith('passed over')).toMatchObject([{ record: `${topic}:0:${first + 2}` }]);
 });
