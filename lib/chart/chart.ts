@@ -5,20 +5,17 @@ import { outranks } from './fold.ts';
 import { hasTwoNumbers, isOrder, sectionsOfNumbers } from './numbers.ts';
 import { isControl } from './order-statements.ts';
 import type { Conflict, People } from './people.ts';
+import { refileReports } from './refiling.ts';
 import { type Change, render } from './render.ts';
-import { type Held, PATIENT_SECTION, referenceOfHeld, withStatements } from './section.ts';
+import { type Held, PATIENT_SECTION, type Placed, referenceOfHeld, withStatements } from './section.ts';
 import { type ReadSections, Sections } from './sections.ts';
+import { fileSeries, refuseEndlessReport } from './series.ts';
 import { refuseSharedVisit } from './shared-visit.ts';
 import { inOrder, isUpdate, type Message, referenceOf, type Said, type Statement } from './statement.ts';
 import { isOfPatient, ownershipOf, View } from './view.ts';
 
 /** Why a statement was set aside, wholly or in part. */
 export type Objection = 'stale' | 'not-final';
-
-export interface Placed {
-  readonly section: string;
-  readonly said: Said;
-}
 
 /** A statement that stands for what a FHIR server has, with that resource. */
 export interface Adopted extends Placed {
@@ -38,6 +35,8 @@ export interface Revision {
   /** In the order of the message's entries, and then what followed from them. */
   readonly changes: readonly Change[];
   readonly named: readonly Named[];
+  /** The sections that the message went into. */
+  readonly sections: readonly string[];
   /** The conflicts of identity that have arisen, and as `undefined` those that are over. */
   readonly conflicts: ReadonlyMap<string, Conflict | undefined>;
 }
@@ -105,16 +104,18 @@ export class Chart {
   }
 
   /** Takes what a message says in the place of whatever it said before. Where it throws, nothing has changed. */
-  apply(placed: readonly Placed[], message: Message, { earlier, wasSent }: ApplyOptions = {}): Promise<Revision> {
+  apply(given: readonly Placed[], message: Message, { earlier, wasSent }: ApplyOptions = {}): Promise<Revision> {
     const { sections } = this;
     return sections.atomically(async (changed) => {
-      await sections.load([...sectionsFor(placed), ...(earlier ?? [])]);
+      await sections.load([...sectionsFor(given), ...(earlier ?? [])]);
+      const placed = fileSeries(given, sections);
+      await sections.load(placed.map(({ section }) => section));
       const before = new View(sections.snapshot());
       const { ownership } = before;
       for (const { said } of placed) sections.gatherOrders(sectionsOfNumbers(said));
       const { statements, objections } = await this.#file(placed, message, earlier ?? [], wasSent === true);
       for (const key of new Set(placed.flatMap(({ said }) => sectionsOfNumbers(said))))
-        await sections.refileReports(key);
+        await refileReports(key, sections);
 
       const patient = sections.get(PATIENT_SECTION);
       const now = ownershipOf(patient);
@@ -129,14 +130,18 @@ export class Chart {
         sections.set(PATIENT_SECTION, { ...patient, needsSweep: true });
 
       const { view, changes } = await this.#render(changed());
-      if (!earlier) refuseAmbiguity(changed(), message, before, view);
-      if (!earlier) refuseSharedVisit(changed(), message, view);
+      if (!earlier) {
+        refuseAmbiguity(changed(), message, before, view);
+        refuseSharedVisit(changed(), message, view);
+        refuseEndlessReport(changed(), view);
+      }
       const named = this.#named(statements, objections, view);
       const places = new Map(named.toReversed().map(({ held }, index) => [held, named.length - index]));
       const placeOf = ({ held }: Change) => places.get(held) ?? named.length + 1;
       const conflicts =
         now === ownership ? new Map() : changedConflicts(ownership.patients.people, now.patients.people);
-      return { changes: changes.sort((a, b) => placeOf(a) - placeOf(b)), named, conflicts };
+      const keys = [...new Set(placed.map(({ section }) => section))];
+      return { changes: changes.sort((a, b) => placeOf(a) - placeOf(b)), named, sections: keys, conflicts };
     });
   }
 
@@ -178,7 +183,7 @@ export class Chart {
       const orders = keys.flatMap((key) => sections.get(key).statements.map(sectionsOfNumbers));
       await sections.load(orders.flat());
       for (const numbers of orders) sections.gatherOrders(numbers);
-      for (const key of keys) await sections.refileReports(key);
+      for (const key of keys) await refileReports(key, sections);
       return (await this.#render([...keys, ...changed()])).changes;
     });
   }

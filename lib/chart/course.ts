@@ -75,10 +75,12 @@ const advance = (course: Course, statement: Statement, visit: Resource): void =>
 /** A visit's statements, each amended to what it means at its place among them. */
 export const followCourse = (statements: readonly Statement[]): Statement[] => {
   const course: Course = {};
-  return statements.map((statement, place) => {
+  const stating = statements.filter((each) => isUpdate(each) && statedStatus(each)).values();
+  let next = stating.next().value;
+  return statements.map((statement) => {
+    if (statement === next) next = stating.next().value;
     const { resource, isForeign, isAdopted } = statement;
     if (!resource || !isUpdate(statement)) return statement;
-    const next = statements.find((each, index) => index > place && isUpdate(each) && statedStatus(each));
     const amended = isForeign || isAdopted ? statement : inCourse(statement, resource, course, next);
     advance(course, amended, amended.resource as Resource);
     return amended;

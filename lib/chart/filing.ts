@@ -76,6 +76,10 @@ const problem = (code: string): Filing => ({
   sameness: byNumberOr((resource) => conceptKey(resource[code])),
 });
 
+/** Senders give every free-text allergen one code, so without a coding system the words count too. */
+export const allergenOf = ({ code }: Resource): string =>
+  conceptKey(code) + (codingsOf(code)[0]?.system ? '' : wordsOf(code));
+
 const drugOf = ({ medicationCodeableConcept, medicationReference }: Resource) =>
   (medicationReference as Reference | undefined)?.display ?? conceptKey(medicationCodeableConcept);
 
@@ -85,8 +89,7 @@ const FILINGS = new Map<string, Filing>(
     List: { section: inPatientSection },
     AllergyIntolerance: {
       section: inPatientSection,
-      // Senders give every free-text allergen one code, so without a coding system the words count too.
-      sameness: byNumberOr(({ code }) => conceptKey(code) + (codingsOf(code)[0]?.system ? '' : wordsOf(code))),
+      sameness: byNumberOr(allergenOf),
     },
     RelatedPerson: {
       section: inPatientSection,

@@ -1,5 +1,6 @@
 // Sorts a section's statements into a history for each real thing, and gives each the id of its resource.
 import { uuidOf } from '../convert/identity.ts';
+import { withNumberedAllergies } from './allergy-numbers.ts';
 import { groupAppointments } from './appointments.ts';
 import { samenessOf } from './filing.ts';
 import { hasTwoNumbers, isAppointment, isOrder } from './numbers.ts';
@@ -80,13 +81,8 @@ export class Things {
     for (const reports of Map.groupBy(roots.filter(lastOf), (each) => ownerOf(lastOf(each) ?? each)).values())
       this.#add(groupReports(reports, resultsOf), undefined);
     this.#add(groupAppointments(roots.filter(isAppointment)), undefined);
-    this.#add(
-      groupAlike(
-        roots.filter((each) => !hasTwoNumbers(each) && !lastOf(each)),
-        ownerOf,
-      ),
-      undefined,
-    );
+    const others = roots.filter((each) => !hasTwoNumbers(each) && !lastOf(each));
+    this.#add(withNumberedAllergies(groupAlike(others, ownerOf), ownerOf), undefined);
 
     for (let waiting = statements.filter(({ parent }) => parent); waiting.length; ) {
       const families = Map.groupBy(waiting, (each) => this.find(each.parent as string, each));

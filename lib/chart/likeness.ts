@@ -1,7 +1,7 @@
 // What reports and results have in common when it is asked whether two statements mean the same one.
 import { codesOf, conceptKey, effectiveOf, wordsOf } from './content.ts';
 import { isProvisional, isSettled } from './fold.ts';
-import type { History, Statement } from './statement.ts';
+import type { History, Said, Statement } from './statement.ts';
 
 const WITHDRAWN = new Set<unknown>(['cancelled', 'entered-in-error']);
 const CORRECTIONS = new Set<unknown>(['corrected', 'amended', 'entered-in-error']);
@@ -11,7 +11,7 @@ export const isCorrection = ({ resource }: Statement): boolean => CORRECTIONS.ha
 export const isFinal = ({ resource }: Statement): boolean => isSettled(resource?.status);
 export const latest = (history: History): Statement => history.at(-1) as Statement;
 export const codeKeyOf = ({ resource }: Statement): string => conceptKey(resource?.code);
-export const timeOf = ({ resource }: Statement): string | undefined => effectiveOf(resource);
+export const timeOf = ({ resource }: Said): string | undefined => effectiveOf(resource);
 
 /** A sender may add, drop or swap an alternate code. Two local tests that share a LOINC code are still two. */
 export const haveSameCode = (a: Statement, b: Statement): boolean => {

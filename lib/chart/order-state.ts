@@ -10,8 +10,14 @@ import { isUpdate, type Statement, statedStatus } from './statement.ts';
 
 /** A control that is dated before its order comes from a clock that is behind. After this long it is about an older order. */
 const MAX_EARLY_MS = 24 * 3_600_000;
-/** ORC-1: a release, or a filler's word that it could not stop the order. */
-const RESUMING = new Set<unknown>(['RL', 'OE', 'OR', 'UC', 'UD', 'UH']);
+/** ORC-1: a release, or a filler's word that it could not hold the order. */
+const RELEASING = new Set<unknown>(['RL', 'OE', 'OR', 'UH']);
+/** A filler's word that it could not stop the order. */
+const UNSTOPPING = new Set<unknown>(['UC', 'UD']);
+/** With ORC-5 these say that an order goes on. An acknowledgment can have crossed the stop on its way. */
+const CHANGING = new Set<unknown>(['SC', 'XO', 'XX']);
+const STOPPED = new Set<unknown>(['revoked', 'stopped', 'cancelled', 'entered-in-error']);
+const HELD = new Set<unknown>(['on-hold', 'suspended']);
 const STOPPING = /\b(CA|CR|DC|DR|OC|OD)\b/;
 const AS_FOR_SERVICES = new Map<unknown, ServiceRequest['status']>([
   ['stopped', 'revoked'],
@@ -50,18 +56,26 @@ const isRenewal = (statement: Statement, earlier: readonly Statement[]): boolean
   return last !== undefined && (enteredAt(last) === undefined || enteredAt(last) !== enteredAt(statement));
 };
 
-/** A change or an acknowledgment assumes that its order is active, and does not undo a hold or a stop. */
-const resumes = (statement: Statement, earlier: readonly Statement[]): boolean => {
+/** A change or an acknowledgment assumes that its order is active, and a release ends only a hold. */
+const resumes = (statement: Statement, earlier: readonly Statement[], isStopped: boolean): boolean => {
   const code = controlCodeOf(statement);
   if (code === 'NW') return isRenewal(statement, earlier);
-  return code === undefined || RESUMING.has(code) || stateCodeOf(statement) !== undefined;
+  if (code === undefined || UNSTOPPING.has(code)) return true;
+  const hasState = stateCodeOf(statement) !== undefined;
+  return isStopped ? hasState && CHANGING.has(code) : hasState || RELEASING.has(code);
 };
 
 const statusAfterControls = (history: readonly Statement[], type: string): unknown => {
-  const statuses = history.map((each) => statusGiven(each, type));
-  const decides = (status: unknown, index: number) =>
-    status !== undefined && (status !== 'active' || resumes(history[index] as Statement, history.slice(0, index)));
-  return statuses.findLast(decides) ?? statuses.find(Boolean);
+  // A result that called the order off, as for a spoilt specimen, is outdated by a final one.
+  const answered = history.findLastIndex(({ report }) => isSettled(report?.status));
+  let status: unknown;
+  for (const [index, each] of history.entries()) {
+    const given = index < answered && !isUpdate(each) ? undefined : statusGiven(each, type);
+    const isStopped = STOPPED.has(status);
+    const needsResuming = status !== undefined && (given === 'active' || (isStopped && HELD.has(given)));
+    if (given !== undefined && (!needsResuming || resumes(each, history.slice(0, index), isStopped))) status = given;
+  }
+  return status;
 };
 
 const repeats = ({ occurrenceTiming, asNeededBoolean }: Resource): boolean => {
@@ -77,8 +91,11 @@ const reportStatuses = (history: readonly Statement[]): unknown[] => {
   for (const { report } of history) {
     if (!report || report.status === undefined) continue;
     const { filler, code, status } = report;
+    // A specimen that never gave a result is made up for by the next.
     const index = reports.findIndex(
-      (each) => (!each.code || !code || each.code === code) && (!each.filler || !filler || each.filler === filler),
+      (each) =>
+        (!each.code || !code || each.code === code) &&
+        (!each.filler || !filler || each.filler === filler || (each.status === 'registered' && isSettled(status))),
     );
     if (index < 0) reports.push(report);
     else if (isProvisional(reports[index]?.status) || !isProvisional(status)) reports[index] = report;

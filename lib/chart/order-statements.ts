@@ -44,7 +44,13 @@ export const hasStandardCode = (statement: Statement): boolean =>
   itemsOf(statement).some((item) => codingsOf(item).some(({ system }) => system && !system.startsWith(BASE)));
 
 export const isNew = (statement: Statement): boolean =>
-  statement.isAdopted === true || controlCodeOf(statement) === 'NW';
+  statement.isAdopted === true || controlCodeOf(statement) === 'NW' || controlCodeOf(statement) === 'SN';
+
+const PLACERS_CODES = new Set<unknown>(['NW', 'CA', 'DC', 'HD', 'RL', 'XO', 'RP', 'RO']);
+
+/** Whether ORC-1 shows that both come from the placer, or both from the filler. */
+export const areOfOneSide = (a: Statement, b: Statement): boolean =>
+  PLACERS_CODES.has(controlCodeOf(a)) === PLACERS_CODES.has(controlCodeOf(b));
 
 /** An ORC alone does not say what kind of order it is about, whichever message it comes in. */
 export const isControl = (statement: Statement): boolean => {

@@ -4,6 +4,7 @@ import type { Grouping } from './grouping.ts';
 import { genericNameOf, hasNamespace, haveSameNumber, isBare, numberOf, type Role } from './numbers.ts';
 import { isInTime } from './order-state.ts';
 import {
+  areOfOneSide,
   controlCodeOf,
   hasStandardCode,
   haveOtherItems,
@@ -31,6 +32,14 @@ const hasItemOf = (statement: Statement) => (order: History) => order.some((each
 
 const isOtherService = (statement: Statement, order: History): boolean =>
   statement.type === 'ServiceRequest' && order.some((each) => haveOtherItems(statement, each));
+
+/** One side does not give one thing two codes, but for the pharmacy, which changes products. */
+const isOtherItem = (statement: Statement, order: History): boolean => {
+  const isAsked = ({ type, resource }: Statement) => type === 'ServiceRequest' || resource?.intent === 'original-order';
+  const differs = (each: Statement) =>
+    isAsked(each) && isAsked(statement) && areOfOneSide(each, statement) && haveOtherItems(statement, each);
+  return order.some(differs) || (isOtherService(statement, order) && hasStandardCode(statement));
+};
 
 /** The pharmacy sends its own product for the drug that was asked for. */
 const isEncoding = ({ resource }: Statement, order: History): boolean =>
@@ -72,8 +81,7 @@ const orderFor = (statement: Statement, numbered: readonly History[]): History |
   if (alike.length) return alike.find((order) => order.some(({ id }) => id === statement.id)) ?? alike[0];
   const [only] = numbered;
   if (!only || numbered.length > 1 || !others.length) return undefined;
-  const isSurelyOther = isOtherService(statement, only) && hasStandardCode(statement);
-  if (isSurelyOther && !CHANGES.has(controlCodeOf(statement))) return undefined;
+  if (isOtherItem(statement, only) && !CHANGES.has(controlCodeOf(statement))) return undefined;
   const isUnnamed = !namesItem(statement) || !only.some(namesItem);
   return !isNew(statement) || isEncoding(statement, only) || isUnnamed ? only : undefined;
 };
@@ -136,11 +144,19 @@ export const groupOrders = (statements: readonly Statement[]): Grouping => {
     else add(statement, orderFor(statement, numbered));
   };
 
+  /** The filler's number that tells several orders apart can have come only in their results. */
+  const needsResults = (statement: Statement, numbered: readonly History[]) =>
+    numbered.length > 1 &&
+    numberOf(statement, 'FILL') &&
+    !numbered.flat().some((each) => haveSameNumber(statement, each, 'FILL'));
+
   const waiting: Statement[] = [];
+  const undecided = new Map<Statement, History[]>();
   // A control can give an order the number by which the next message finds it, so they are taken in turn.
   for (const statement of statements.filter(isUpdate)) {
     const numbered = isControl(statement) && orders.filter((order) => isNumberedAlike(statement, order));
     if (!numbered) update(statement);
+    else if (needsResults(statement, numbered)) undecided.set(statement, numbered);
     else if (numbered.length) control(statement, numbered);
     else waiting.push(statement);
   }
@@ -155,6 +171,7 @@ export const groupOrders = (statements: readonly Statement[]): Grouping => {
       ),
     );
   }
+  for (const [statement, numbered] of undecided) control(statement, numbered);
   for (const statement of waiting) {
     const inTime = orders.filter(([first]) => isInTime(statement, first));
     control(statement, numberedAmong(statement, inTime));

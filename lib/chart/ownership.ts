@@ -3,7 +3,10 @@ import { Patients } from './patients.ts';
 import { referenceOf, type Statement } from './statement.ts';
 
 /** What a thing came under. */
-export type Filed = Pick<Statement, 'number' | 'visit' | 'account'>;
+export interface Filed extends Pick<Statement, 'number' | 'visit' | 'account'> {
+  /** The account that its visit had when a move was made, since a visit can get another afterwards. */
+  accountAt?(move: Statement): string | undefined;
+}
 
 export class Ownership {
   readonly patients: Patients;
@@ -66,13 +69,13 @@ export class Ownership {
   }
 
   /** The id of the Patient who has what was filed so. */
-  ownerOf({ number, visit, account }: Filed): string | undefined {
+  ownerOf({ number, visit, account, accountAt }: Filed): string | undefined {
     if (number === undefined) return undefined;
     const { patients } = this;
     let owner = patients.ownerOf(number);
     for (const move of this.#moves) {
-      const within = move.type === 'Account' ? account : visit;
-      const isMoved = within !== undefined && this.current(within) === this.current(referenceOf(move));
+      const within = move.type === 'Account' ? [account, accountAt?.(move)] : [visit];
+      const isMoved = within.some((each) => each && this.current(each) === this.current(referenceOf(move)));
       // A mother and her baby can share an account, so only what was the prior patient's goes along.
       if (isMoved && (!move.movedFrom || patients.ownerOf(move.movedFrom) === owner))
         owner = patients.ownerOf(move.number as string);

@@ -5,7 +5,7 @@ import { fold } from './fold.ts';
 import { linksOf } from './patient-links.ts';
 import { type PatientRecord, People, survivorOf, whole } from './people.ts';
 import { type History, isUpdate, type Statement } from './statement.ts';
-import { withInherited, withoutRepeats } from './survivors.ts';
+import { withInherited, withoutDenialOfDeath, withoutRepeats } from './survivors.ts';
 
 const isSame = (a: Identifier, b: Identifier | undefined): boolean => a.system === b?.system && a.value === b?.value;
 
@@ -108,8 +108,11 @@ export class Patients {
     return [...this.histories.keys()]
       .filter(({ merged }) => merged && whole(merged.into) === record)
       .sort((a, b) => placeOf(a) - placeOf(b))
-      .flatMap((retired) => this.#demographics(retired, resolve) ?? [])
-      .reduce<Resource | undefined>((all, retired) => all && withInherited(all, retired, statements), fold(statements));
+      .reduce<Resource | undefined>((all, retired) => {
+        const left = this.#demographics(retired, resolve);
+        if (!all || !left) return all;
+        return withInherited(withoutDenialOfDeath(all, statements, this.describing(retired)), left, statements);
+      }, fold(statements));
   }
 
   /** What comes under a retired number describes the survivor, but neither gives them that number nor deletes them. */

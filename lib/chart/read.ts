@@ -7,6 +7,7 @@ import { checkPath } from './clear.ts';
 import { codesOf, extensionOf, referenceIn } from './content.ts';
 import { idOfIdentifier, type Node, numbersOf, toNodes } from './entries.ts';
 import { IMMUNIZATIONS, sectionOf } from './filing.ts';
+import { timeOf } from './likeness.ts';
 import { listOf } from './lists.ts';
 import { fillersOf, marksOf } from './marks.ts';
 import { isOrder, numberOf } from './numbers.ts';
@@ -124,6 +125,7 @@ const perReport = (order: Filed, filed: ReadonlyMap<Node, Filed>): Filed[] => {
           reference,
           filler: numberOf(report, 'FILL')?.value,
           code: report.assumed?.includes('code') ? undefined : codesOf(code)[0],
+          time: timeOf(report),
           status: statedStatus(report),
         },
       },

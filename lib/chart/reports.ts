@@ -1,28 +1,25 @@
-// Which report each statement means, and what a report's withdrawal takes along.
-import type { Reference } from 'fhir/r4.d.ts';
-import { objectsIn } from '../fhir/json.ts';
+// Which report each statement means, and which others a withdrawal takes along.
 import { codesOf, extensionOf } from './content.ts';
 import { isFiledByTime, isShortNumbered, subIdOf } from './filing.ts';
-import { isSettled } from './fold.ts';
 import type { Grouping } from './grouping.ts';
 import {
   codeKeyOf,
   haveSameCode,
   isCorrection,
-  isFinal,
   isNextInSeries,
   isSameTime,
   isWithdrawal,
+  latest,
   timeOf,
 } from './likeness.ts';
 import { fillersOf } from './marks.ts';
 import { haveSameNumber, numberOf } from './numbers.ts';
-import { byMessage, type History, referenceOf, type Statement, statedStatus } from './statement.ts';
+import { byMessage, type History, referenceOf, type Said, type Statement, statedStatus } from './statement.ts';
 
 /** The results that came with a statement about a report. */
 export type ResultsOf = (report: Statement) => readonly Statement[];
 
-export const isReport = ({ type, resource, isForeign, key }: Statement): boolean =>
+export const isReport = ({ type, resource, isForeign, key }: Said): boolean =>
   type === 'DiagnosticReport' && resource !== undefined && !isForeign && !key;
 
 export const resultsAmong = (statements: readonly Statement[]): ResultsOf => {
@@ -33,8 +30,8 @@ export const resultsAmong = (statements: readonly Statement[]): ResultsOf => {
   return (report) => results.get(`${referenceOf(report)} ${report.message.id}`) ?? [];
 };
 
-const withdraws = (statement: Statement): boolean => isWithdrawal(statedStatus(statement));
-const namesService = ({ resource }: Statement): boolean => !fillersOf({ code: resource?.code }).length;
+export const withdraws = (statement: Statement): boolean => isWithdrawal(statedStatus(statement));
+export const namesService = ({ resource }: Statement): boolean => !fillersOf({ code: resource?.code }).length;
 
 /** The result, such as an organism, that a report follows from. */
 const parentResultOf = ({ resource }: Statement): string | undefined => {
@@ -55,6 +52,12 @@ const isOfOtherOrder = (history: History, statement: Statement): boolean => {
   const placers = history.flatMap((each) => numberOf(each, 'PLAC') ?? []);
   return placer !== undefined && placers.length > 0 && placers.every(({ value }) => value !== placer.value);
 };
+
+/** With no accession to tie them, two preliminary reports of different times are of two specimens. */
+const isNextPreliminary = (statement: Statement, history: History): boolean =>
+  [statement, ...history].every(
+    (each) => statedStatus(each) === 'preliminary' && timeOf(each) && !numberOf(each, 'FILL'),
+  ) && !history.some((each) => isSameTime(timeOf(each), timeOf(statement)));
 
 /** One order can have many reports, so the placer's number tells only with the time, or in a correction. */
 const hasNumber = (known: Statement, statement: Statement, isRevision: boolean): boolean => {
@@ -83,6 +86,7 @@ const meantBy = (statement: Statement, earlier: readonly History[], isRevision: 
     (history) =>
       (isRevision || !isNextInSeries(statement, history)) &&
       !isOfOtherOrder(history, statement) &&
+      !isNextPreliminary(statement, history) &&
       history.some((each) => (isOfAny || hasService(each, statement)) && hasNumber(each, statement, isRevision)),
   );
   const hasTime = (known: Statement) => isSameTime(timeOf(known), timeOf(statement));
@@ -102,11 +106,29 @@ const isInDoubt = (revision: Statement, meant: readonly History[]): boolean =>
     ? meant.length > 1 && (!withdraws(revision) || namesService(revision))
     : !timeOf(revision) && isFiledByTime(revision);
 
-/** With another time than a final report's, OBR-25 `X` either withdraws that or calls off the next of a series. */
-const mayCallOffNext = (statement: Statement, history: History): boolean =>
-  statedStatus(statement) === 'cancelled' &&
-  isNextInSeries(statement, history) &&
-  !history.some((each) => isSameTime(timeOf(each), timeOf(statement)));
+/** A time of collection is put right by minutes or hours. */
+const MAX_CORRECTED_MS = 12 * 3_600_000;
+
+/**
+ * With another time than a final report's, OBR-25 `X` either withdraws that or calls off the next of a series. With only
+ * the placer's number, a correction for another day is in the same doubt.
+ */
+const mayMeanNext = (revision: Statement, history: History, correctsResults: boolean): boolean => {
+  if (!isNextInSeries(revision, history)) return false;
+  if (statedStatus(revision) === 'cancelled' && !correctsResults) return true;
+  const apart = Math.abs(Date.parse(`${timeOf(revision)}`) - Date.parse(`${timeOf(latest(history))}`));
+  return apart > MAX_CORRECTED_MS && !numberOf(revision, 'FILL');
+};
+
+/** Whether a correction or a withdrawal could as well mean a report that is not among the `meant`. */
+const mayMeanAnother = (revision: Statement, meant: readonly History[], correctsResults: boolean): boolean => {
+  const time = timeOf(revision);
+  if (revision.isOfSeries && (!time || (!meant.length && !(withdraws(revision) && namesService(revision)))))
+    return true;
+  if (!time || meant.flat().some((each) => isSameTime(timeOf(each), time))) return false;
+  const isSeries = new Set(meant.map(([first]) => timeOf(first))).size > 1;
+  return isSeries || meant.some((each) => mayMeanNext(revision, each, correctsResults));
+};
 
 /** A withdrawal as it counts for a further report, which keeps its own numbers, order and id. */
 const passedOn = ({ message, resource }: Statement, [{ type, id, number }]: History): Statement => ({
@@ -148,11 +170,11 @@ export const groupReports = (statements: readonly Statement[], resultsOf: Result
       const isRevision = withdraws(statement) || isCorrection(statement) || correctsResults;
       const meant = meantBy(statement, open, isRevision);
       const isOfAll = withdraws(statement) && !namesService(statement);
-      const isAmbiguous = isRevision && !statement.isAdopted && isInDoubt(statement, meant);
-      const isDoubtful =
-        !correctsResults && !statement.isAdopted && meant.some((each) => mayCallOffNext(statement, each));
+      const isJudged = isRevision && !statement.isAdopted;
+      const isDoubtful = isJudged && mayMeanAnother(statement, meant, correctsResults);
+      const isAmbiguous = isJudged && !isDoubtful && isInDoubt(statement, meant);
+      if (isDoubtful) doubtful.push(statement);
       if (isAmbiguous) ambiguous.push(statement);
-      else if (isDoubtful) doubtful.push(statement);
       // A withdrawal of several stays with the one whose resource it went into, so that no id changes hands.
       const isOwn = ({ resourceId }: Statement) => isOfAll && !!resourceId && resourceId === statement.resourceId;
       const [history] = isAmbiguous || isDoubtful ? [] : preferring(meant, isOwn);
@@ -167,45 +189,4 @@ export const groupReports = (statements: readonly Statement[], resultsOf: Result
         if (unnamed.delete(history)) history.push(passedOn(withdrawal, history));
   }
   return { histories, ambiguous, doubtful };
-};
-
-/** A message that ends results without naming them. */
-export interface Ending {
-  /** A statement of that message. What was said up to it is over. */
-  readonly by: Statement;
-  readonly status: unknown;
-}
-
-/** The last withdrawal of a report, a document or a dose, which takes its results along. */
-export const withdrawalOf = (parent: readonly Statement[]): Ending | undefined => {
-  const by = parent.findLast((each) => withdraws(each) && !each.referredFrom);
-  return by && { by, status: statedStatus(by) };
-};
-
-/** The ids of the messages that only a withdrawal let past a final report. What is preliminary does not bring it back. */
-export const outrankedIn = (report: readonly Statement[], resultsOf: ResultsOf): Set<string> => {
-  const outranked = new Set<string>();
-  let [wasFinal, isWithdrawn] = [false, false];
-  for (const each of report) {
-    if (withdraws(each)) isWithdrawn = true;
-    else if (isSettled(statedStatus(each))) [wasFinal, isWithdrawn] = [true, false];
-    else if (wasFinal && isWithdrawn && !resultsOf(each).some(isFinal)) outranked.add(each.message.id);
-    else isWithdrawn = false;
-  }
-  return outranked;
-};
-
-/** Without OBR-4 a message cannot say which of its number's orders a report answers. */
-export const asStated = (report: Statement): Statement =>
-  namesService(report) ? report : { ...report, assumed: [...(report.assumed ?? []), 'basedOn'] };
-
-/** A message may list only the results that changed. One that lists them all gives their order. */
-export const listedResults = (report: readonly Statement[], isGone: (reference: unknown) => boolean): Reference[] => {
-  const lists = report.map(({ resource }) => objectsIn(resource?.result as Reference[]));
-  const standing = (references: readonly Reference[]) =>
-    [...new Map(references.map((each) => [each.reference, each])).values()].filter(
-      ({ reference }) => !isGone(reference),
-    );
-  const [all, last] = [standing(lists.flat()), standing(lists.at(-1) ?? [])];
-  return last.length === all.length ? last : all;
 };

@@ -3,6 +3,7 @@ import { isSameJson } from '../fhir/json.ts';
 import { codesOf, conceptKey, sendersIdentifiers, wordsOf } from './content.ts';
 import { elementOf } from './elements.ts';
 import { resultKey, subIdOf } from './filing.ts';
+import { isProvisional } from './fold.ts';
 import type { Grouping } from './grouping.ts';
 import { haveSameCode, isCorrection, isFinal, isNextInSeries, isWithdrawal, latest, timeOf } from './likeness.ts';
 import { byMessage, type History, type Statement } from './statement.ts';
@@ -21,6 +22,16 @@ const mayCorrect = (statement: Statement): boolean => isCorrection(statement) ||
 const codesIn = ({ resource }: Statement): string[] => {
   const codes = codesOf(resource?.code);
   return codes.length ? codes : [conceptKey(resource?.code)];
+};
+
+/** A comment often comes as text under the code of the number that it is about. */
+const isOtherKind = (a: Statement, b: Statement): boolean =>
+  a.isText !== b.isText && valuesOf(a.isText ? b : a).some((value) => typeof value !== 'string');
+
+/** Text takes a final number's place, or a number a final text's, only in a correction that can mean nothing else. */
+const ofItsKind = (statement: Statement, family: readonly History[]): readonly History[] => {
+  const same = family.filter((history) => !isOtherKind(latest(history), statement));
+  return same.length ? same : family.filter((history) => isCorrection(statement) || !history.some(isFinal));
 };
 
 /** What tells results apart that share a code and a sub-id. */
@@ -79,7 +90,11 @@ const listUnder = (index: Map<string, Set<History>>, key: string, history: Histo
 interface Telling {
   readonly byKey: ReadonlyMap<string, readonly Statement[]>;
   readonly addenda: ReadonlySet<Statement>;
+  readonly corrects: boolean;
 }
+
+const twinsOf = (statement: Statement, byKey: Telling['byKey']): readonly Statement[] =>
+  (byKey.get(keyOf(statement)) ?? []).filter((each) => !isOtherKind(each, statement));
 
 /** A report's results, as the messages so far have given them. */
 class Results {
@@ -101,10 +116,10 @@ class Results {
   }
 
   /** The first rule that applies decides. */
-  #byRules(statement: Statement, { byKey, addenda }: Telling): Choice {
-    const twins = byKey.get(keyOf(statement)) ?? [];
+  #byRules(statement: Statement, { byKey, addenda, corrects }: Telling): Choice {
+    const twins = twinsOf(statement, byKey);
     const namesake = this.#byId.get(statement.id);
-    const family = [...(this.#byKey.get(keyOf(statement)) ?? [])];
+    const family = ofItsKind(statement, [...(this.#byKey.get(keyOf(statement)) ?? [])]);
 
     // 1. A deletion has only its id. And two results of one report on a FHIR server are two, whatever they look like.
     if (!statement.resource) return namesake?.history;
@@ -118,9 +133,15 @@ class Results {
 
     // 3. Results with its code, sub-id and OBX-21. Where a message repeats a set of twins, their ids pair them.
     const isSole = family.length === 1 && twins.length === 1;
-    const isOpen = (history: History) => !this.#isOtherReading(statement, history, isSole);
+    // A panel that is sent again as it fills up, or for a correction, can give all its results the time of sending.
+    const isResent = (history: History) =>
+      isSole &&
+      byKey.size > 1 &&
+      (corrects || isProvisional(latest(history).reportStatus)) &&
+      hasValueOf(history, statement);
+    const isOpen = (history: History) => isResent(history) || !this.#isOtherReading(statement, history, isSole);
     const open = family.filter((history) => isOpen(history) && !this.#addenda.has(history));
-    const isSameSet = namesake?.twins === twins.length && (twins.length > 1 || !family.length);
+    const isSameSet = namesake?.twins === twins.length && (twins.length > 1 || !this.#byKey.has(keyOf(statement)));
     if (isSameSet && isOpen(namesake.history) && !this.#addenda.has(namesake.history)) return namesake.history;
     if (open.length) return chooseAmong(statement, twins, open);
     if (family.length) return undefined;
@@ -137,7 +158,7 @@ class Results {
   note(statement: Statement, history: History, { byKey, addenda }: Telling): void {
     const key = keyOf(statement);
     if (history.length === 1 && addenda.has(statement) && this.#byKey.has(key)) this.#addenda.add(history);
-    this.#byId.set(statement.id, { history, twins: byKey.get(key)?.length ?? 1 });
+    this.#byId.set(statement.id, { history, twins: twinsOf(statement, byKey).length });
     listUnder(this.#byKey, key, history);
     for (const name of namesOf(statement)) listUnder(this.#byName, name, history);
   }
@@ -165,7 +186,11 @@ export const groupResults = (statements: readonly Statement[], report: readonly 
   const results = new Results(report);
   const messages = byMessage(statements);
   for (const message of messages) {
-    const telling = { byKey: Map.groupBy(message, keyOf), addenda: addendaIn(message) };
+    const telling = {
+      byKey: Map.groupBy(message, keyOf),
+      addenda: addendaIn(message),
+      corrects: message.some(isCorrection),
+    };
     const choices = new Map(message.map((statement) => [statement, results.choose(statement, telling)]));
     const taken = new Set<History>();
     for (const [statement, choice] of choices) {

@@ -3,7 +3,7 @@ import { isSameJson } from '../fhir/json.ts';
 import { formatReference, type Resource } from '../fhir/resource.ts';
 import { extensionOf } from './content.ts';
 import { particularsOf, reportsOfResults } from './particulars.ts';
-import { type Arrival, inOrder, referenceOf, type Statement } from './statement.ts';
+import { type Arrival, inOrder, referenceOf, type Said, type Statement } from './statement.ts';
 
 /** A resource as the chart has it now. */
 export interface Held {
@@ -42,9 +42,17 @@ export interface Section {
   readonly ordersIn?: string | undefined;
   /** The sections to which reports have gone that came without their filler number. */
   readonly reportsIn?: readonly string[] | undefined;
+  /** It holds the first reports of a long series, and the others are filed by their times. */
+  readonly isFull?: true | undefined;
   /** In the patient's section: a merge or a move has yet to reach the other sections. */
   readonly needsSweep?: true | undefined;
   readonly receipt?: Receipt | undefined;
+}
+
+/** What a message says, and where it is filed. */
+export interface Placed {
+  readonly section: string;
+  readonly said: Said;
 }
 
 export const EMPTY: Section = { statements: [], resources: [] };
@@ -148,6 +156,7 @@ export const joinSections = (section: Section, other: Section): Section => {
     resources: [...section.resources, ...other.resources.filter((each) => !held.has(referenceOfHeld(each)))],
     ordersIn: section.ordersIn ?? other.ordersIn,
     reportsIn: reportsIn.length ? reportsIn : undefined,
+    isFull: section.isFull ?? other.isFull,
     needsSweep: section.needsSweep ?? other.needsSweep,
   };
 };

@@ -1,7 +1,6 @@
-// The sections of a chart that are in memory, and how orders and reports come together that have two numbers.
-import { isCounter } from '../convert/datatypes/identifier.ts';
-import { hasTwoNumbers, isOrder, numberOf, sectionOfNumber } from './numbers.ts';
-import { haveSameItem } from './order-statements.ts';
+// The sections of a chart that are in memory, and how orders come together that have two numbers.
+import { uuidOf } from '../convert/identity.ts';
+import { hasTwoNumbers } from './numbers.ts';
 import { EMPTY, joinSections, referenceOfHeld, type Section } from './section.ts';
 import { referenceOf, type Statement } from './statement.ts';
 
@@ -85,47 +84,39 @@ export class Sections {
     const [home] = homes.toSorted();
     for (const key of new Set([...keys, ...homes])) {
       if (!home || key === home) continue;
-      this.#move(key, home, hasTwoNumbers);
+      this.move(key, home, hasTwoNumbers);
       if (!this.get(key).ordersIn) this.set(key, { ...this.get(key), ordersIn: home });
     }
   }
 
-  /** A report that came with the placer's number alone goes to the filler's, once its order has exactly one. */
-  async refileReports(key: string): Promise<void> {
-    const isUnfiled = (each: Statement) => each.type === 'DiagnosticReport' && !numberOf(each, 'FILL');
-    for (const report of this.get(key).statements.filter(isUnfiled)) {
-      const placer = numberOf(report, 'PLAC');
-      if (!placer || sectionOfNumber(placer, 'PLAC') !== key) continue;
-      const fillers = this.get(this.ordersHome(key))
-        .statements.filter(
-          (each) => isOrder(each) && numberOf(each, 'PLAC')?.value === placer.value && haveSameItem(each, report),
-        )
-        .flatMap((each) => numberOf(each, 'FILL') ?? []);
-      const [filler] = fillers;
-      if (!filler || isCounter(`${filler.value}`) || fillers.some(({ value }) => value !== filler.value)) continue;
-      const home = sectionOfNumber(filler, 'FILL');
-      await this.load([home]);
-      this.#move(key, home, (each) => referenceOf(each) === referenceOf(report));
-      this.set(key, { ...this.get(key), reportsIn: [...new Set([...(this.get(key).reportsIn ?? []), home])] });
-    }
-  }
-
-  /** Moves statements, with what belongs to them and with their resources. */
-  #move(from: string, to: string, isMoved: (statement: Statement) => boolean): void {
+  /** Moves statements, with what came as parts of them, and with the resources that nothing else speaks of. */
+  move(from: string, to: string, isMoved: (statement: Statement) => boolean): void {
     const source = this.get(from);
     const moved = new Set(source.statements.filter(isMoved));
     if (!moved.size) return;
+    const told = new Map(source.statements.map((each) => [`${referenceOf(each)} ${each.message.id}`, each]));
+    // What a part came with can have been dropped as needless.
+    const first = new Map(source.statements.toReversed().map((each) => [referenceOf(each), each]));
+    const parentOf = ({ parent, message }: Statement) => told.get(`${parent} ${message.id}`) ?? first.get(`${parent}`);
     for (let size = 0; size < moved.size; ) {
       size = moved.size;
-      const parents = new Set<unknown>([...moved].map(referenceOf));
-      for (const each of source.statements) if (parents.has(each.parent)) moved.add(each);
+      for (const each of source.statements) if (moved.has(parentOf(each) as Statement)) moved.add(each);
     }
-    const references = new Set([...moved].map(({ type, resourceId }) => `${type}/${resourceId}`));
+    const heldBy = ({ type, resourceId }: Statement) => `${type}/${resourceId}`;
+    const left = source.statements.filter((each) => !moved.has(each));
+    const staying = new Set(left.filter(({ resourceId }) => resourceId).map(heldBy));
+    const going = new Set([...moved].map(heldBy)).difference(staying);
+    // A resource that stays behind may have the bundle's id for the statement.
+    const statements = [...moved].map((each) =>
+      staying.has(heldBy(each))
+        ? { ...each, resourceId: undefined, preferredId: uuidOf(each.type, [each.id, each.message.id]) }
+        : each,
+    );
     const { true: resources = [], false: kept = [] } = Object.groupBy(
       source.resources,
-      (held) => `${references.has(referenceOfHeld(held))}`,
+      (held) => `${going.has(referenceOfHeld(held))}`,
     );
-    this.set(to, joinSections(this.get(to), { statements: [...moved], resources }));
-    this.set(from, { ...source, statements: source.statements.filter((each) => !moved.has(each)), resources: kept });
+    this.set(to, joinSections(this.get(to), { statements, resources }));
+    this.set(from, { ...source, statements: left, resources: kept });
   }
 }

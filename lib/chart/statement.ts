@@ -64,8 +64,16 @@ export interface Said {
   /** Of an order: the sections that refer to it, and the report that mentions it. */
   readonly referredFrom?: readonly string[] | undefined;
   readonly report?:
-    | { readonly reference: string; readonly filler?: string; readonly code?: string; readonly status: unknown }
+    | {
+        readonly reference: string;
+        readonly filler?: string;
+        readonly code?: string;
+        readonly time?: string;
+        readonly status: unknown;
+      }
     | undefined;
+  /** Of a report: its number has several, and only their times find them. */
+  readonly isOfSeries?: true | undefined;
   /** Of a result: it is a line of a TX or FT text, and what the message called its report. */
   readonly isText?: true | undefined;
   readonly reportStatus?: unknown;

@@ -4,7 +4,7 @@ import type { Resource } from '../fhir/resource.ts';
 import { clear } from './clear.ts';
 import { elementOf, elementsOf, withoutElements } from './elements.ts';
 import { merge } from './merge.ts';
-import type { Statement } from './statement.ts';
+import { isAfter, type Statement } from './statement.ts';
 
 /** These describe the record, and not the person. */
 const OF_THE_RECORD = ['identifier', 'link', 'active', 'meta'];
@@ -37,6 +37,22 @@ export const withoutRepeats = (
       (path) => !IDENTIFYING.includes(path) && !retired.some((each) => each.cleared?.includes(path)),
     ),
   };
+};
+
+const tellsOfDeath = ({ deceasedBoolean, deceasedDateTime }: Resource): boolean =>
+  Boolean(deceasedBoolean || deceasedDateTime);
+
+/** The survivor, without a PID-30 `N` that is older than the news of their death under the retired number. */
+export const withoutDenialOfDeath = (
+  survivor: Resource,
+  own: readonly Statement[],
+  retired: readonly Statement[],
+): Resource => {
+  const denial =
+    survivor.deceasedBoolean === false && own.findLast(({ resource }) => resource?.deceasedBoolean === false);
+  const isOutdated =
+    denial && retired.some((each) => each.resource && tellsOfDeath(each.resource) && isAfter(each, denial));
+  return isOutdated ? withoutElements(survivor, ['deceased[x]']) : survivor;
 };
 
 /** The survivor, with what only the retired record has. What one of the survivor's `statements` emptied stays empty. */

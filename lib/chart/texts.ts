@@ -4,7 +4,7 @@ import { codesOf, extensionOf } from './content.ts';
 import { subIdOf } from './filing.ts';
 import { isProvisional, isSettled } from './fold.ts';
 import { codeKeyOf, isFinal, isWithdrawal, latest } from './likeness.ts';
-import type { Ending } from './reports.ts';
+import type { Ending } from './report-state.ts';
 import { byMessage, type History, type Statement, statedStatus } from './statement.ts';
 
 const { compare } = new Intl.Collator('en', { numeric: true });
@@ -26,16 +26,17 @@ export const repeatedIn = (text: string): ((other: string) => boolean) => {
     other.split('\n').every((line) => lines.has(squeezed(line))) || whole.startsWith(`${squeezed(other)} `);
 };
 
-const lengthOf = (statement: Statement): number => textOf(statement).split('\n').length;
+const lengthOf = (lines: readonly Statement[]): number =>
+  lines.reduce((sum, line) => sum + textOf(line).split('\n').length, 0);
 
 /** Whether a text skips some of the line numbers that `known` had, and so may be only the lines that changed. */
 export const isExcerptOf = (text: Statement, known: Statement): boolean =>
-  (text.lineAfterGap ?? 0) > (known.firstLine ?? 1) && lengthOf(text) < lengthOf(known);
+  (text.lineAfterGap ?? 0) > (known.firstLine ?? 1) && lengthOf([text]) < lengthOf([known]);
 
-/** What a sender calls a correction is one. Otherwise the word tells, or OBX-11 `A` or `B` on a text's first line. */
+/** The word tells, or OBX-11 `A` or `B` on a text's first line. */
 const opensAddendum = (line: Statement): boolean => {
   const status = line.resource?.status;
-  if (status !== 'final' && status !== 'amended') return false;
+  if (!isSettled(status)) return false;
   if (/^\W*addend/i.test(textOf(line))) return true;
   return status === 'amended' && line.reportStatus !== 'corrected' && isFirstLine(line);
 };
@@ -47,12 +48,30 @@ export const addendaIn = (message: readonly Statement[]): Set<Statement> => {
   return new Set([...texts].flatMap((text) => (opensAddendum(text[0]) ? text : [])));
 };
 
+/** Gives a test of whether an addendum ends a line. `isCumulative` says that its message repeats other results. */
+const endedByAddendum = (given: History, standing: readonly Statement[], isCumulative: boolean) => {
+  const [{ resource, reportStatus }] = given;
+  const isCorrected = resource?.status === 'corrected';
+  const corrects = isCorrected || reportStatus === 'corrected';
+  const { true: addenda = [], false: body = [] } = Object.groupBy(
+    byMessage(standing),
+    ([first]) => `${opensAddendum(first)}`,
+  );
+  // A corrected report often opens with a note of why. It is then no shorter than the text that it replaces.
+  const isWhole = corrects && body.length > 0 && lengthOf(given) >= Math.max(2, lengthOf(body.flat()));
+  const replaced = isCorrected || (corrects && isCumulative) ? addenda.at(-1) : undefined;
+  const isRepeated = repeatedIn(given.map(textOf).join('\n'));
+  return (line: Statement): boolean =>
+    (isWhole && isFirstLine(given[0])) || replaced?.includes(line) || (textOf(line) !== '' && isRepeated(textOf(line)));
+};
+
 /** Gives a test of whether a message's lines end a line of their text that they do not name. */
-const endedBy = (given: History, standing: readonly Statement[]): ((line: Statement) => boolean) => {
-  if (opensAddendum(given[0])) {
-    const isRepeated = repeatedIn(given.map(textOf).join('\n'));
-    return (line) => textOf(line) !== '' && isRepeated(textOf(line));
-  }
+const endedBy = (
+  given: History,
+  standing: readonly Statement[],
+  isCumulative: boolean,
+): ((line: Statement) => boolean) => {
+  if (opensAddendum(given[0])) return endedByAddendum(given, standing, isCumulative);
   const isWhole = compare(firstLineOf(given), firstLineOf(standing)) <= 0;
   const isPreliminary = given.every(({ resource }) => isProvisional(resource?.status));
   return (line) => isWhole && !(isPreliminary && isFinal(line));
@@ -68,6 +87,7 @@ export const replacedLines = (results: readonly History[], statements: readonly 
   const historyOf = new Map(results.flatMap((history) => history.map((each) => [each, history])));
   // What came before there was a mark for lines counts as one, where a line has its code.
   const isLine = ({ isText, isAdopted, resource }: Statement) => isText || (isAdopted && resource?.valueString);
+  const told = Map.groupBy(statements, ({ message }) => message.id);
   // A text stays one when it gains or loses an alternate code.
   const firstCodes = new Map<string, string>();
   const firstCodeOf = (line: Statement) => firstCodes.get(codeKeyOf(line)) ?? codeKeyOf(line);
@@ -80,7 +100,11 @@ export const replacedLines = (results: readonly History[], statements: readonly 
       const [by, ...more] = message.filter(isGiven);
       if (by?.isText && standing.size) {
         const named = new Set(message.map((each) => historyOf.get(each)));
-        const isEnded = endedBy([by, ...more], [...standing.values()]);
+        const isEnded = endedBy(
+          [by, ...more],
+          [...standing.values()],
+          Number(told.get(by.message.id)?.length) > message.length,
+        );
         for (const [history, line] of standing) {
           if (!history || named.has(history) || !isEnded(line)) continue;
           endings.set(history, { by, status: 'entered-in-error' });
@@ -98,7 +122,8 @@ const isProse = ({ isText }: Statement, result: Resource): boolean => {
   if (typeof text !== 'string' || extensionOf(result, 'units')) return false;
   if (codesOf(result.interpretation).some((flag) => flag !== 'N')) return false;
   if (isText) return !/^[<>=\s]*[\d.]+$/.test(text);
-  // An ST also carries numbers and codes, such as ">100,000 CFU/mL", "1:160" and "S".
+  // An ST also carries numbers and answers, such as ">100,000 CFU/mL", "1:160", "S" and "Reactive".
+  if (result.referenceRange || /^(positive|reactive|detected|present)$/i.test(text.trim())) return false;
   return /\p{L}{3}/u.test(text) && !/^[<>=\s]*\d\S*(\s+\S+)?$/.test(text);
 };
 

@@ -8,7 +8,7 @@ import { type Filed, Ownership } from './ownership.ts';
 import { withReferences } from './references.ts';
 import { standingFor } from './replaced.ts';
 import { PATIENT_SECTION, type Section } from './section.ts';
-import { isUpdate, referenceOf, type Statement } from './statement.ts';
+import { isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
 
 const ownerships = new WeakMap<readonly Statement[], Ownership>();
 
@@ -109,8 +109,10 @@ export class View {
     const replacement = this.ownership.replacementOf(visit);
     const current = replacement?.replacedBy ?? visit;
     const { statements } = this.#section((replacement ?? { links }).links?.[current] ?? key);
-    const told = statements.findLast((each) => referenceOf(each) === current && each.resource?.account);
-    return { number, visit, account: referenceIn(told?.resource?.account) ?? account };
+    const told = statements.filter((each) => referenceOf(each) === current && each.resource?.account);
+    const accountOf = (said: Statement | undefined) => referenceIn(said?.resource?.account);
+    const accountAt = (move: Statement) => accountOf(told.findLast((each) => !isAfter(each, move)));
+    return { number, visit, account: accountOf(told.at(-1)) ?? account, accountAt };
   }
 
   #withVisit(statement: Statement, key: string, orders: readonly string[]): Statement | undefined {

@@ -1,9 +1,10 @@
 // Takes one message into the charts, part by part.
-import { type Objection, type Placed, type Revision, sectionsFor } from '../chart/chart.ts';
+import { type Objection, type Revision, sectionsFor } from '../chart/chart.ts';
 import { type Part, type Ties, tieOf } from '../chart/parts.ts';
 import type { Conflict } from '../chart/people.ts';
+import type { Filed } from '../chart/read.ts';
 import { withReferences } from '../chart/references.ts';
-import { type Receipt, receiptKey, referenceOfHeld } from '../chart/section.ts';
+import { type Placed, type Receipt, receiptKey, referenceOfHeld } from '../chart/section.ts';
 import { referenceOf } from '../chart/statement.ts';
 import { PermanentError } from '../errors.ts';
 import { isSameJson } from '../fhir/json.ts';
@@ -33,6 +34,13 @@ export interface Stored {
   /** For the audit topic: the versions that were passed on, and what was set aside and why. */
   readonly note: { resources: string[]; kept?: Record<string, Objection>; identityConflicts?: number };
   isLate: boolean;
+}
+
+/** Which of a message's parts about patients this is. */
+interface Turn {
+  readonly index: number;
+  readonly count: number;
+  readonly upcoming: readonly string[];
 }
 
 const STANDALONE_AT_ONCE = 16;
@@ -115,11 +123,11 @@ export class MessageWriter {
     return { section, said: { ...said, resource } };
   }
 
-  /** Gives the receipt that the part had before. A doctor or a ward has none. */
-  async #writePart(session: Session, part: Part, of?: { index: number; count: number; upcoming: readonly string[] }) {
-    const { idOf, place, followsRelease } = this.#services;
-    const { message, notices, reprocess, converted } = this.#job;
-    const ties = { required: part.ties.required.map(idOf), optional: part.ties.optional.map(idOf) };
+  /** Gives the receipt that the part had before. A doctor or a ward has no turn, and no receipt. */
+  async #writePart(session: Session, part: Part, turn?: Turn): Promise<Receipt | undefined> {
+    const { idOf, place } = this.#services;
+    const inTable = ({ required, optional }: Ties) => ({ required: required.map(idOf), optional: optional.map(idOf) });
+    const ties = inTable(part.ties);
     let { group, untied } = await session.enter(ties);
     const enter = async (more?: Ties) => {
       ties.required.push(...(more?.required ?? []));
@@ -127,65 +135,73 @@ export class MessageWriter {
       if (more) ({ group, untied } = await session.enter(ties));
       return group.chart;
     };
-    const key = of && receiptKey(message.id, of.index);
+    const key = turn && receiptKey(this.#job.message.id, turn.index);
     const load = () =>
-      group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(of?.upcoming ?? [])]);
+      group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(turn?.upcoming ?? [])]);
     await load();
     const receipt = key ? group.chart.sections.get(key).receipt : undefined;
-    if (converted < (receipt?.reprocessed ?? 0)) return receipt;
-    const reprocessed = reprocess === undefined ? receipt?.reprocessed : converted;
+    if (this.#job.converted < (receipt?.reprocessed ?? 0)) return receipt;
     if (receipt && receipt.group !== group.id) await enter({ required: [receipt.group], optional: [] });
 
     try {
-      // A visit that is in another group's charts stays there, and is only referred to.
-      const isOwn = ({ node }: Part['filed'][number]) => node.type === 'Patient' || !untied.has(idOf(tieOf(node)));
-      for (const each of part.filed.filter((filed) => !isOwn(filed)))
-        this.#retarget(
-          each.node.reference,
-          this.#placement.referenceOf({ ...part, filed: [each] }) ?? each.node.reference,
-        );
-      const own = { ...part, filed: part.filed.filter(isOwn) };
-      await this.#placement.adopt(own, (more) =>
-        enter(more && { required: more.required.map(idOf), optional: more.optional.map(idOf) }),
-      );
+      const own = this.#withoutUntied(part, untied);
+      await this.#placement.adopt(own, (more) => enter(more && inTable(more)));
       await load();
-      const placed = own.filed.map((each) => this.#placed(each));
-      if (key && of.index === of.count - 1) {
-        const sections = new Set(placed.map(({ section }) => section));
-        for (const { said } of notices) {
-          const links = Object.fromEntries(
-            Object.entries(said.links ?? {}).filter(([, section]) => sections.has(section)),
-          );
-          placed.push(this.#placed({ section: key, said: { ...said, links, visit: undefined, account: undefined } }));
-        }
-      }
-      const arrival = receipt?.arrival ?? message.arrival;
-      // Two parts can meet in one section, and neither must take the other's statements for its own earlier ones.
-      const id = of?.index ? `${message.id}+${of.index}` : message.id;
-      const isFirst = reprocess !== undefined && !receipt;
-      const wasSent = isFirst && followsRelease && !place.isRemote;
-      const isFill = (isFirst && reprocess === 'quiet') || undefined;
-      const revision = await group.chart.apply(
-        placed,
-        { ...message, id, arrival, isFill },
-        { earlier: receipt?.sections, wasSent },
-      );
-      await this.#tell(group, { ...revision, isRepeat: receipt !== undefined }, isFill);
-      await this.#note(revision, receipt);
-      if (key) {
-        const sections = [...new Set(placed.map(({ section }) => section))];
-        const next: Receipt = { arrival, group: group.id, sections, parts: of.count, reprocessed };
-        const { sections: loaded } = group.chart;
-        if (!isSameJson(next, receipt)) loaded.set(key, { ...loaded.get(key), receipt: next });
-      }
-      if (place.isRemote) await group.commit();
-      if (group.chart.needsSweep) await group.sweep((changes) => this.#tell(group, { changes, named: [] }, isFill));
+      await this.#apply(group, own, turn, receipt);
       return receipt;
     } catch (error) {
       // What a server has refused must not stay in the chart.
       if (place.isRemote) group.forget();
       throw error;
     }
+  }
+
+  /** A visit that is in another group's charts stays there, and is only referred to. */
+  #withoutUntied(part: Part, untied: ReadonlySet<string>): Part {
+    const isOwn = ({ node }: Filed) => node.type === 'Patient' || !untied.has(this.#services.idOf(tieOf(node)));
+    for (const each of part.filed.filter((filed) => !isOwn(filed))) {
+      const { reference } = each.node;
+      this.#retarget(reference, this.#placement.referenceOf({ ...part, filed: [each] }) ?? reference);
+    }
+    return { ...part, filed: part.filed.filter(isOwn) };
+  }
+
+  /** The MessageHeader and the Provenance, which are kept in the receipt of the message's last part. */
+  #noticesBeside(placed: readonly Placed[], key: string): Placed[] {
+    const sections = new Set(placed.map(({ section }) => section));
+    return this.#job.notices.map(({ said }) => {
+      const links = Object.fromEntries(Object.entries(said.links ?? {}).filter(([, section]) => sections.has(section)));
+      return this.#placed({ section: key, said: { ...said, links, visit: undefined, account: undefined } });
+    });
+  }
+
+  async #apply(group: LockedGroup, { filed }: Part, turn: Turn | undefined, receipt: Receipt | undefined) {
+    const { place, followsRelease } = this.#services;
+    const { message, reprocess, converted } = this.#job;
+    const key = turn && receiptKey(message.id, turn.index);
+    const placed = filed.map((each) => this.#placed(each));
+    if (key && turn.index === turn.count - 1) placed.push(...this.#noticesBeside(placed, key));
+    const arrival = receipt?.arrival ?? message.arrival;
+    // Two parts can meet in one section, and neither must take the other's statements for its own earlier ones.
+    const id = turn?.index ? `${message.id}+${turn.index}` : message.id;
+    const isFirst = reprocess !== undefined && !receipt;
+    const wasSent = isFirst && followsRelease && !place.isRemote;
+    const isFill = (isFirst && reprocess === 'quiet') || undefined;
+    const revision = await group.chart.apply(
+      placed,
+      { ...message, id, arrival, isFill },
+      { earlier: receipt?.sections, wasSent },
+    );
+    await this.#tell(group, { ...revision, isRepeat: receipt !== undefined }, isFill);
+    await this.#note(revision, receipt);
+    if (key) {
+      const reprocessed = reprocess === undefined ? receipt?.reprocessed : converted;
+      const next: Receipt = { arrival, group: group.id, sections: revision.sections, parts: turn.count, reprocessed };
+      const { sections } = group.chart;
+      if (!isSameJson(next, receipt)) sections.set(key, { ...sections.get(key), receipt: next });
+    }
+    if (place.isRemote) await group.commit();
+    if (group.chart.needsSweep) await group.sweep((changes) => this.#tell(group, { changes, named: [] }, isFill));
   }
 
   async #tell(group: LockedGroup, outcome: Outcome, isFill = false) {

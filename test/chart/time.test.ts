@@ -85,6 +85,16 @@ describe('what could mean several things is refused, whichever arrives first', (
       [potassium({ 2: '', 3: '' }), revision({ 2: '', 3: '', 7: '', 25: 'C' }, obx('2823-3', 6, 'C'))],
       '2823-3 4 final',
     ),
+    refused(
+      [potassium({ 3: '' }), revision({ 3: '', 7: '202406030000+0000', 25: 'C' }, obx('2823-3', 6, 'C'))],
+      '2823-3 4 final',
+    ),
+    [
+      'RESULT_AMBIGUOUS',
+      [potassium(), potassium({ 3: 'F2^LAB' }).replace('|1000|', '|1001|'), revision({ 3: '', 4: '', 25: 'X' })],
+      'Observation',
+      ['2823-3 4 final', '2823-3 4 final'],
+    ],
     refused([text, revision({ 25: 'C' }, line(2, 'D', 'C'))], '22637-3 A\nB\nC final'),
     refused([text, revision({ 25: 'C' }, line(1, 'D', 'C'), line(3, 'E', 'C'))], '22637-3 A\nB\nC final'),
     ['ORDER_AMBIGUOUS', [one, other, cancellation], 'ServiceRequest', ['0 active', '1 active']],

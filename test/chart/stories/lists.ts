@@ -140,4 +140,15 @@ export const lists = {
     ],
     ({ lines }) => expect(lines('AllergyIntolerance')).toEqual(['7980 active', ...Array(6).fill('active')]),
   ],
+  'a deletion with a number reaches the allergy that came without one': [
+    (send) => [send('ADT^A04', pid(), ...allergies(7980)), send('ADT^A60', pid(), iam('D|#1^EAST'))],
+    has('AllergyIntolerance'),
+  ],
+  'an allergy that is entered again under a new number stands once': [
+    (send) => [
+      ...['A|#1^EAST', 'D', 'A|#2^EAST'].map((action) => send('ADT^A60', pid(), iam(action))),
+      send('ADT^A08', pid(), ...allergies(7980)),
+    ],
+    has('AllergyIntolerance', '7980 active'),
+  ],
 };

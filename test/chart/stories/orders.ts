@@ -122,4 +122,51 @@ export const orders = {
     ],
     hasOrders('24326-1 active'),
   ],
+  'a stopped drug stays stopped through an acknowledgment, a hold and a release': [
+    (send) => [
+      drug(send, 'NW|#P1^EAST'),
+      control(send, 'DC|#P1^EAST'),
+      drug(send, 'OK|#P1^EAST|||IP'),
+      ...['HD', 'UH', 'RL'].map((code) => control(send, `${code}|#P1^EAST`)),
+    ],
+    hasOrders('855332 stopped'),
+  ],
+  'it goes on where the pharmacy could not stop it': [
+    (send) => [drug(send, 'NW|#P1^EAST'), ...['DC', 'UD'].map((code) => control(send, `${code}|#P1^EAST`))],
+    hasOrders('855332 active'),
+  ],
+  "a placer's two local codes under one number are two services": [
+    (send) =>
+      ['NW|BMP', 'SN|MG', 'CA|MG', 'CA|TSH'].map((each) => {
+        const [code, service] = each.split('|');
+        return send('ORM^O01', pid(), `ORC|${code}|#P1^EAST`, obr({ 3: '', 4: `${service}^^L` }));
+      }),
+    hasOrders('BMP active', 'MG revoked', 'TSH revoked'),
+  ],
+  'a stop of another drug under the same number leaves the first': [
+    (send) => [
+      send('ORM^O01', pid(), 'ORC|NW|#P1^EAST', WARFARIN),
+      send('ORM^O01', pid(), 'ORC|DC|#P1^EAST', WARFARIN.replace('855332^Warfarin', '1191^Aspirin')),
+    ],
+    hasOrders('1191 stopped', '855332 active'),
+  ],
+  'a filler number that came in a result tells which of two services is cancelled': [
+    (send) => [
+      order(send, '#P1^EAST', '1-8'),
+      order(send, '#P1^EAST', '2-6'),
+      send('ORU^R01', pid(), obr({ 4: '1-8^^LN', 25: 'I' })),
+      send('ORU^R01', pid(), obr({ 3: '#F2^LAB', 4: '2-6^^LN', 25: 'I' })),
+      control(send, 'CA|#P1^EAST|#F1^LAB'),
+    ],
+    hasOrders('1-8 revoked', '2-6 active'),
+  ],
+  'a specimen that is taken again completes its order': [
+    (send) => [
+      order(send, '#P1^EAST', '24326-1'),
+      send('ORU^R01', pid(), 'ORC|OC|#P1^EAST|||CA', obr({ 25: 'X' })),
+      send('ORU^R01', pid(), obr({ 3: '#F2^LAB', 25: 'I' })),
+      send('ORU^R01', pid(), obr({ 3: '#F3^LAB', 25: 'F' }), obx('2823-3', 4, 'F')),
+    ],
+    hasOrders('24326-1 completed'),
+  ],
 };

@@ -100,4 +100,24 @@ export const people = {
       expect(chart.all('Patient').find(({ active }) => active).telecom).toBeUndefined();
     },
   ],
+  "a death under the retired number outdates the survivor's older PID-30 N": [
+    (send) => [
+      send('ADT^A08', pid('A', { 30: 'N' })),
+      send('ADT^A08', pid('B', { 29: '202406010100+0000', 30: 'Y' })),
+      merge(send, 'A40'),
+    ],
+    survivor({ deceasedDateTime: '2024-06-01T01:00:00+00:00' }),
+  ],
+  'what an A44 has moved stays moved when its visit gets another account': [
+    (send) => {
+      const stranger = pid('B', { 5: 'Roe^Bea', 18: '#C1^^^EAST' });
+      return [
+        send('ADT^A04', stranger, pv1()),
+        result(send, stranger, pv1()),
+        send('ADT^A44', pid('A', { 18: '#C1^^^EAST' }), 'MRG|#B^^^EAST^MR||#C1^^^EAST'),
+        send('ADT^A06', pid('A', { 18: '#C2^^^EAST' }), pv1()),
+      ];
+    },
+    ({ ownersOf }) => expect([...ownersOf('Encounter'), ...ownersOf('Observation')]).toEqual(['A', 'A']),
+  ],
 };

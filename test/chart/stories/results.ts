@@ -3,6 +3,7 @@ import { obr, obx, pid, pv1 } from '../ward.ts';
 const report = (send, status, ...results) => send('ORU^R01', pid(), obr({ 25: status }), ...results);
 const reportWith = (send, fields, ...results) => send('ORU^R01', pid(), obr(fields), ...results);
 const onDay = (day, status) => ({ 7: `2024050${day}0800+0000`, 25: status });
+const SERIES = Array.from({ length: 15 }, (_, index) => 10 + index);
 const potassium = (value, status, fields) => obx('2823-3', value, status, fields);
 const glucose = (hour, value, status) => obx('2345-7', value, status, { 14: `202405310${hour}00+0000` });
 const mdm = (send, trigger, status, ...texts) =>
@@ -136,6 +137,26 @@ export const results = {
     ],
     hasReports('cancelled -', 'corrected 9', 'final 1', 'final 4', 'final 5'),
   ],
+  'a long series under one number keeps each report, through a merge too': [
+    (send) => {
+      const reading = (day, status, ...results) =>
+        send('ORU^R01', pid('B'), obr({ 7: `202405${day}0800+0000`, 25: status }), ...results);
+      return [
+        ...SERIES.map((day) => reading(day, 'F', potassium(day, 'F'))),
+        reading(10, 'C', potassium(1, 'C')),
+        reading(23, 'C', potassium(2, 'C')),
+        reading(24, 'X'),
+        send('ADT^A40', pid(), 'MRG|#B^^^EAST^MR'),
+      ];
+    },
+    (chart) => {
+      const finals = SERIES.slice(1, -2).map((day) => `final ${day}`);
+      hasReports('cancelled -', 'corrected 1', 'corrected 2', ...finals)(chart);
+      expect(chart.ownersOf('Observation')).toEqual(SERIES.map(() => 'A'));
+      const orders = chart.all('DiagnosticReport').map(({ basedOn }) => chart.follow(basedOn[0]));
+      expect([...new Set(orders)]).toEqual(chart.all('ServiceRequest'));
+    },
+  ],
   'a corrected result may bring another time for a report that is still called final': [
     (send) => [reportWith(send, onDay(1, 'F'), potassium(4, 'F')), reportWith(send, onDay(2, 'F'), potassium(5, 'C'))],
     hasReports('final 5'),
@@ -267,5 +288,67 @@ export const results = {
       report(send, 'F', obx('600-7', 'Escherichia coli', 'F')),
     ],
     hasReports('final >100,000 CFU/mL,Positive,S,Escherichia coli'),
+  ],
+  'an addendum that is called a correction leaves the text, and replaces the addendum before it': [
+    (send) => [
+      report(send, 'F', line(1, 'Carcinoma', 'F'), line(2, 'Margins clear', 'F')),
+      report(send, 'C', line(1, 'Addendum: HER2 positive', 'C')),
+      report(send, 'C', line(1, 'Addendum: HER2 negative', 'C')),
+    ],
+    hasResults('22637-3 Addendum: HER2 negative corrected', '22637-3 Carcinoma final', '22637-3 Margins clear final'),
+  ],
+  'a corrected report that opens with an addendum replaces the text': [
+    (send) => [
+      report(send, 'F', line('', 'Mass', 'F'), line('', 'Cancer', 'F')),
+      report(send, 'C', ...['Addendum: wrong side', 'No mass', 'Normal'].map((text) => line('', text, 'F'))),
+    ],
+    hasResults('22637-3 Addendum: wrong side\nNo mass\nNormal final'),
+  ],
+  'a corrected report replaces an addendum that has a code of its own': [
+    (send) => [
+      report(send, 'F', line('', 'Carcinoma', 'F'), obx('35265-8', 'Addendum: positive', 'F')),
+      report(send, 'C', line('', 'Carcinoma', 'F'), obx('35265-8', 'Addendum: negative', 'F')),
+    ],
+    hasResults('22637-3 Carcinoma final', '35265-8 Addendum: negative final'),
+  ],
+  "a comment under a result's code leaves the number, and does not hide it from a correction": [
+    (send) => [
+      report(send, 'F', potassium(7, 'F'), obx('2951-2', 140, 'F')),
+      report(send, 'F', potassium('Called', 'F'), obx('2951-2', 'Checked', 'F')),
+      report(send, 'C', potassium(4, 'C')),
+    ],
+    hasResults('2823-3 4 corrected', '2823-3 Called final', '2951-2 140 final', '2951-2 Checked final'),
+  ],
+  "a correction with only the placer's number reaches the accession of its day": [
+    (send) => [
+      reportWith(send, onDay(1, 'F'), potassium(7, 'F')),
+      reportWith(send, { ...onDay(2, 'F'), 3: '#F2^LAB' }, potassium(5, 'F')),
+      reportWith(send, { ...onDay(1, 'C'), 3: '' }, potassium(4, 'C')),
+    ],
+    hasReports('corrected 4', 'final 5'),
+  ],
+  "OBR-25 X with only the placer's number withdraws its report": [
+    (send) => [report(send, 'F', potassium(4, 'F')), reportWith(send, { 3: '', 4: '', 25: 'X' })],
+    hasReports('cancelled -'),
+  ],
+  'preliminary reports of two days with no accession are two': [
+    (send) => [
+      reportWith(send, { ...onDay(1, 'P'), 3: '' }, potassium(7, 'P')),
+      reportWith(send, { ...onDay(2, 'P'), 3: '' }, potassium(5, 'P')),
+      reportWith(send, { ...onDay(1, 'F'), 3: '' }, potassium(7, 'F')),
+    ],
+    hasReports('final 7', 'preliminary 5'),
+  ],
+  'a panel that is sent again with new times does not double its results': [
+    (send) => [
+      report(send, 'P', glucose(1, 5, 'F')),
+      report(send, 'F', glucose(2, 5, 'F'), potassium(4, 'F', { 14: '202405310200+0000' })),
+      report(send, 'F', glucose(3, 5, 'F'), potassium(3, 'C', { 14: '202405310300+0000' })),
+    ],
+    hasReports('final 5,3'),
+  ],
+  'a preliminary answer in a word stays beside the final report': [
+    (send) => [report(send, 'P', obx('5195-3', 'Reactive', 'P', { 2: 'ST' })), report(send, 'F', potassium(4, 'F'))],
+    hasReports('final Reactive,4'),
   ],
 };
