@@ -26,17 +26,37 @@ const isActive = ({ clinicalStatus }: Resource): boolean => codesOf(clinicalStat
 const itemsOf = ({ resource }: Statement): unknown[] =>
   objectsIn(resource?.entry as ListEntry[]).map(({ item }) => item?.reference);
 
+/** A sender's list of allergies in an ADT message. */
+interface AdtList {
+  readonly by: Statement;
+  readonly items: ReadonlySet<unknown>;
+  /** Those of its items that say "none known". */
+  readonly denials: readonly (Resource | undefined)[];
+}
+
+const adtListsIn = (statements: readonly Statement[]): AdtList[] => {
+  const said = new Map<unknown, Resource | undefined>(statements.map((each) => [referenceOf(each), each.resource]));
+  return statements
+    .filter(({ type, message }) => type === 'List' && message.trigger?.startsWith('A'))
+    .map((by) => {
+      const items = new Set(itemsOf(by));
+      return { by, items, denials: [...items].map((item) => said.get(item)).filter(noneKnownIn) };
+    });
+};
+
 /** Gives a test of whether the sender of one of an allergy's statements has since sent an ADT list without it. */
-const droppedIn = (history: History, statements: readonly Statement[], people: People) => {
-  const said = new Map(statements.map((each) => [referenceOf(each), each.resource]));
-  const own = new Set<unknown>(history.map(referenceOf));
-  const drops = (list: Statement, allergy: Statement) => {
-    const items = itemsOf(list);
+const droppedIn = (
+  history: History,
+  lists: readonly AdtList[],
+  places: ReadonlyMap<Statement, number>,
+  people: People,
+) => {
+  const own = [...new Set(history.map(referenceOf))];
+  const drops = ({ items, denials }: AdtList, allergy: Statement) => {
     // "None known" is what a clerk enters who has not asked, so it never ends an allergy.
-    const isDenied = items.some((item) => denies(said.get(`${item}`), allergy.resource));
-    const isOnlyNone = items.length > 0 && items.every((item) => noneKnownIn(said.get(`${item}`)));
-    const isKept = items.some((item) => own.has(item)) || isDenied || (isOnlyNone && !noneKnownIn(allergy.resource));
-    return list.message.trigger?.startsWith('A') && !isKept;
+    const isDenied = denials.some((none) => denies(none, allergy.resource));
+    const isOnlyNone = items.size > 0 && denials.length === items.size;
+    return !own.some((each) => items.has(each)) && !isDenied && !(isOnlyNone && !noneKnownIn(allergy.resource));
   };
   // An IAM has no list. An order that names an allergy counts as its sender's list having it at that time.
   const listOf = (allergy: Statement) =>
@@ -51,9 +71,9 @@ const droppedIn = (history: History, statements: readonly Statement[], people: P
     const isItsList = (later: Statement) =>
       list === referenceOf(later) ||
       heirs.some(({ heir, merge }) => heir.list === referenceOf(later) && isAfter(later, merge));
-    return statements
-      .slice(statements.indexOf(allergy))
-      .some((later) => isItsList(later) && later.message.id !== allergy.message.id && drops(later, allergy));
+    const isLater = (later: Statement) =>
+      later.message.id !== allergy.message.id && Number(places.get(later)) > Number(places.get(allergy));
+    return lists.some((each) => isLater(each.by) && isItsList(each.by) && drops(each, allergy));
   };
 };
 
@@ -96,14 +116,19 @@ export const reviseAllergies = (
   statements: readonly Statement[],
   people: People,
 ): Map<History, Resource> => {
+  const lists = adtListsIn(statements);
+  const places = new Map(statements.map((statement, place) => [statement, place]));
   const listed = [...allergies].map(
-    ([history, allergy]) => [history, ofAllSenders(allergy, history, droppedIn(history, statements, people))] as const,
+    ([history, allergy]) =>
+      [history, ofAllSenders(allergy, history, droppedIn(history, lists, places, people))] as const,
   );
   const active = listed.map(([, allergy]) => allergy).filter(isActive);
   return new Map(
     listed.map(([history, allergy]) => [
       history,
-      isActive(allergy) && active.some((real) => denies(allergy, real)) ? ended(allergy) : allergy,
+      isActive(allergy) && noneKnownIn(allergy) && active.some((real) => denies(allergy, real))
+        ? ended(allergy)
+        : allergy,
     ]),
   );
 };

@@ -140,9 +140,9 @@ class Results {
       (corrects || isProvisional(latest(history).reportStatus)) &&
       hasValueOf(history, statement);
     const isOpen = (history: History) => isResent(history) || !this.#isOtherReading(statement, history, isSole);
-    const open = family.filter((history) => isOpen(history) && !this.#addenda.has(history));
     const isSameSet = namesake?.twins === twins.length && (twins.length > 1 || !this.#byKey.has(keyOf(statement)));
     if (isSameSet && isOpen(namesake.history) && !this.#addenda.has(namesake.history)) return namesake.history;
+    const open = family.filter((history) => isOpen(history) && !this.#addenda.has(history));
     if (open.length) return chooseAmong(statement, twins, open);
     if (family.length) return undefined;
 
