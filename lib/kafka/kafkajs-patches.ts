@@ -41,3 +41,9 @@ CompressionCodecs[CompressionTypes.ZSTD] = codec(
   promisify(zlib.zstdDecompress),
   {},
 );
+
+const readOnly = (name: 'snappy' | 'lz4') => () => ({
+  decompress: async (bytes: Buffer) => (await import('./foreign-codecs.ts')).decompress[name](bytes),
+});
+CompressionCodecs[CompressionTypes.Snappy] = readOnly('snappy');
+CompressionCodecs[CompressionTypes.LZ4] = readOnly('lz4');
