@@ -3,6 +3,7 @@ import {
   type CfnSubnet,
   FlowLogDestination,
   GatewayVpcEndpointAwsService,
+  InterfaceVpcEndpointAwsService,
   IpAddresses,
   type IVpc,
   Peer,
@@ -63,6 +64,7 @@ export class Network extends Construct {
     });
     vpc.addFlowLog('FlowLog', { destination: FlowLogDestination.toCloudWatchLogs(logGroup(this, 'FlowLogs', logs)) });
     this.#placeInZones(vpc, zoneIds);
+    this.#addLambdaEndpoint(vpc, cidr);
     acknowledge(vpc, ['HIPAA.Security-VPCDefaultSecurityGroupClosed'], 'Nothing is put in the default group.');
     acknowledge(vpc, ['HIPAA.Security-VPCNoUnrestrictedRouteToIGW'], 'The public subnets hold only NAT gateways.');
     acknowledge(vpc, ['HIPAA.Security-IAMNoInlinePolicy'], 'The policy serves the flow log alone, and ends with it.');
@@ -72,6 +74,25 @@ export class Network extends Construct {
       "One condition picks either a zone's name or its id, never both.",
     );
     return vpc;
+  }
+
+  /**
+   * The pollers invoke the functions from inside the VPC, so without this every record would pass through NAT:
+   * https://docs.aws.amazon.com/lambda/latest/dg/with-msk-cluster-network.html
+   */
+  #addLambdaEndpoint(vpc: Vpc, cidr: string): void {
+    const group = new SecurityGroup(this, 'Endpoint', {
+      vpc,
+      description: 'The Lambda endpoint of Wardwire',
+      allowAllOutbound: false,
+    });
+    // Its private name leads all of the VPC's calls to Lambda here, and not only the pollers'.
+    group.addIngressRule(Peer.ipv4(cidr), Port.HTTPS, 'The VPC');
+    vpc.addInterfaceEndpoint('Lambda', {
+      service: InterfaceVpcEndpointAwsService.LAMBDA,
+      securityGroups: [group],
+      open: false,
+    });
   }
 
   #placeInZones(vpc: Vpc, zoneIds: readonly string[] | undefined): void {
