@@ -1,16 +1,34 @@
-import { DescribeTopicCommand, KafkaClient } from '@aws-sdk/client-kafka';
+import { DescribeClusterV2Command, DescribeTopicCommand, KafkaClient } from '@aws-sdk/client-kafka';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { z } from 'zod';
 import { UsageError } from '../errors.ts';
 import type { Backlog } from './backlog.ts';
 import type { Reconcile } from './custom-resource.ts';
+import { countReplicas, findOverload, listTopics, REPLICA_FIX } from './replica-limit.ts';
 
 const propertiesSchema = z.object({
   ClusterArn: z.string(),
   Partitions: z.record(z.string(), z.coerce.number()),
   DrainedForPartitions: z.coerce.number(),
   WatchFunction: z.string(),
+  /** Set on a cluster that others use too. */
+  SharedReplicationFactor: z.coerce.number().optional(),
 });
+type Properties = z.output<typeof propertiesSchema>;
+
+/** Too many partitions would also keep the cluster's owner from adding a user. Only an addition is refused. */
+const requireRoom = async (msk: KafkaClient, goal: Properties, before: ReadonlyMap<string, number>): Promise<void> => {
+  const { ClusterArn, Partitions, SharedReplicationFactor: ReplicationFactor } = goal;
+  const added = Object.entries(Partitions)
+    .filter(([name, wanted]) => wanted > (before.get(name) ?? 0))
+    .map(([TopicName, PartitionCount]) => ({ TopicName, PartitionCount, ReplicationFactor }));
+  if (!ReplicationFactor || !added.length) return;
+  const live = await listTopics(msk, ClusterArn);
+  const after = [...live, ...added];
+  if (countReplicas(after) <= countReplicas(live)) return;
+  const overload = findOverload((await msk.send(new DescribeClusterV2Command({ ClusterArn }))).ClusterInfo, after);
+  if (overload) throw new UsageError(`The cluster would have ${overload}. ${REPLICA_FIX}`);
+};
 
 const requireDrained = async (lambda: LambdaClient, FunctionName: string, topics: readonly string[]): Promise<void> => {
   const unmeasured = (cause: string) =>
@@ -37,9 +55,10 @@ const requireDrained = async (lambda: LambdaClient, FunctionName: string, topics
 export const guardPartitions =
   (msk = new KafkaClient(), lambda = new LambdaClient()): Reconcile =>
   async (properties, oldProperties) => {
-    if (!oldProperties) return;
-    const { ClusterArn, Partitions, DrainedForPartitions, WatchFunction } = propertiesSchema.parse(properties);
-    const before = new Map(Object.entries(propertiesSchema.parse(oldProperties).Partitions));
+    const goal = propertiesSchema.parse(properties);
+    const { ClusterArn, Partitions, DrainedForPartitions, WatchFunction } = goal;
+    const before = new Map(Object.entries(propertiesSchema.optional().parse(oldProperties)?.Partitions ?? {}));
+    await requireRoom(msk, goal, before);
     const growing: string[] = [];
     for (const [TopicName, wanted] of Object.entries(Partitions)) {
       if ((before.get(TopicName) ?? wanted) === wanted) continue;

@@ -1,5 +1,6 @@
 import type { Cluster, TopicInfo } from '@aws-sdk/client-kafka';
-import { examine, type Finding, fault, ok, warning } from './finding.ts';
+import { findOverload, REPLICA_FIX } from '../admin/replica-limit.ts';
+import { answered, examine, type Finding, fault, ok, warning } from './finding.ts';
 import type { ClusterSurvey } from './survey.ts';
 
 const PASSING_STATES = ['CREATING', 'HEALING', 'MAINTENANCE', 'REBOOTING_BROKER', 'UPDATING'];
@@ -58,12 +59,18 @@ const checkTopic = (name: string, topic: TopicInfo | undefined): Finding => {
   return ok(subject, `has ${PartitionCount} partitions, with ${ReplicationFactor} copies of each`);
 };
 
+const checkRoom = ({ description, topics }: ClusterSurvey): Finding[] => {
+  const overload = findOverload(answered([description])[0], answered([topics]).flat());
+  return overload ? [fault('cluster', `has ${overload}`, REPLICA_FIX)] : [];
+};
+
 export const checkCluster = (
   cluster: ClusterSurvey,
   secretArns: readonly string[],
   topicNames: readonly string[],
 ): Finding[] => [
   ...examine('cluster', cluster.description, checkState),
+  ...checkRoom(cluster),
   ...examine('secrets', cluster.associated, (associated) => checkSecrets(cluster.arn, secretArns, associated)),
   ...examine('topics', cluster.topics, (topics) =>
     topicNames.map((name) =>

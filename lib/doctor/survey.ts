@@ -1,11 +1,5 @@
 import { CloudFormationClient, paginateListStackResources, type Stack } from '@aws-sdk/client-cloudformation';
-import {
-  type Cluster,
-  DescribeClusterV2Command,
-  KafkaClient,
-  paginateListTopics,
-  type TopicInfo,
-} from '@aws-sdk/client-kafka';
+import { type Cluster, DescribeClusterV2Command, KafkaClient, type TopicInfo } from '@aws-sdk/client-kafka';
 import {
   type EventSourceMappingConfiguration,
   type FunctionConfiguration,
@@ -15,6 +9,7 @@ import {
 } from '@aws-sdk/client-lambda';
 import { ListSubscriptionsByTopicCommand, SNSClient, type Subscription } from '@aws-sdk/client-sns';
 import { listAssociated } from '../admin/associate.ts';
+import { listTopics } from '../admin/replica-limit.ts';
 import { clientOptions } from '../aws/client-options.ts';
 import type { Deployment } from '../config/deployment.ts';
 import { explained, findStack, outputOf } from './aws.ts';
@@ -59,12 +54,7 @@ const surveyCluster = async (ClusterArn: string): Promise<ClusterSurvey> => {
       client.send(new DescribeClusterV2Command({ ClusterArn })).then(({ ClusterInfo }) => ClusterInfo),
     ),
     ask("Listing the cluster's secrets", listAssociated(client, ClusterArn)),
-    ask(
-      'Listing the topics',
-      Array.fromAsync(paginateListTopics({ client }, { ClusterArn })).then((pages) =>
-        pages.flatMap(({ Topics = [] }) => Topics),
-      ),
-    ),
+    ask('Listing the topics', listTopics(client, ClusterArn)),
   ]);
   return { arn: ClusterArn, description, associated, topics };
 };

@@ -14,6 +14,7 @@ const HEALTHY = {
   clusterState: 'ACTIVE',
   associated: [SECRET],
   topics: ['hl7v2.in', 'errors'],
+  partitions: 12,
   timezone: 'America/Chicago',
   trigger: { State: 'Enabled', LastProcessingResult: 'OK' },
   subscriptionArn: 'arn:aws:sns:us-east-1:111122223333:alerts:1',
@@ -56,13 +57,21 @@ const answer =
     if (url.includes('scram-secrets')) return jsonAnswer(200, { secretArnList: account.associated });
     if (url.includes('/topics'))
       return jsonAnswer(200, {
-        topics: account.topics.map((topicName) => ({ topicName, partitionCount: 12, replicationFactor: 3 })),
+        topics: account.topics.map((topicName) => ({
+          topicName,
+          partitionCount: account.partitions,
+          replicationFactor: 3,
+        })),
       });
     if (url.includes('/clusters/'))
       return jsonAnswer(200, {
         clusterInfo: {
           state: account.clusterState,
-          provisioned: { clientAuthentication: { sasl: { scram: { enabled: true } } } },
+          provisioned: {
+            numberOfBrokerNodes: 3,
+            brokerNodeGroupInfo: { instanceType: 'kafka.t3.small' },
+            clientAuthentication: { sasl: { scram: { enabled: true } } },
+          },
         },
       });
     if (url.includes('event-source-mappings'))
@@ -101,6 +110,7 @@ test('every fault is named with its fix', async () => {
     clusterState: 'FAILED',
     associated: [],
     topics: ['hl7v2.in'],
+    partitions: 251,
     timezone: 'America/Chicgo',
     trigger: { State: 'Enabled', LastProcessingResult: 'PROBLEM: SASL authentication failed.' },
     subscriptionArn: 'PendingConfirmation',
@@ -109,6 +119,7 @@ test('every fault is named with its fix', async () => {
   for (const finding of [
     /FAULT +stack wardwire: is UPDATE_ROLLBACK_FAILED\n.*describe-stack-events/,
     /FAULT +cluster: is FAILED/,
+    /FAULT +cluster: has 301 copies of partitions on each broker.*\n.*larger brokers/,
     /FAULT +secret AmazonMSK_wardwire_transform.*\n.*batch-associate-scram-secret --cluster-arn arn/,
     /FAULT +topic errors: does not exist/,
     /FAULT +function wardwire-transform: .*Chicgo/,

@@ -31,6 +31,7 @@ export const SHAPES = {
   'many clients and provisioned pollers': {
     name: 'staging',
     network: { kind: 'new', cidr: '10.9.0.0/20', natGateways: 1, zoneIds: ['use2-az1', 'use2-az2', 'use2-az3'] },
+    partitions: 48,
     clients: manyClients,
     provisionedPollers: { maximum: 12 },
     producer: { attempts: 3 },

@@ -2,6 +2,7 @@ import { Fn } from 'aws-cdk-lib';
 import { type ISecurityGroup, Peer, Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnBatchScramSecret, CfnTopic } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
+import { countReplicas } from '../../admin/replica-limit.ts';
 import { topicConfigs } from '../../admin/topic-configs.ts';
 import { type Deployment, topicNamed } from '../../config/deployment.ts';
 import { BUILT_IN_USERS } from '../../config/deployment-schema.ts';
@@ -46,6 +47,7 @@ export class Kafka extends Construct {
   /** The built-in users' secrets, where they are made here. */
   readonly secretArns = new Map<string, string>();
   readonly #props: KafkaProps;
+  readonly #cluster: MskCluster | undefined;
   readonly #guard: PartitionGuard | undefined;
 
   constructor(scope: Construct, id: string, props: KafkaProps) {
@@ -67,7 +69,8 @@ export class Kafka extends Construct {
       // The admin's is in the other stack: `adminSecretArn` may replace it later, and an export in use cannot go.
       this.#createUsers(BUILT_IN_USERS.filter((user) => user !== 'admin'));
     } else {
-      const { arn, securityGroup } = new MskCluster(this, 'Cluster', { name, vpc: network.vpc, logs });
+      this.#cluster = new MskCluster(this, 'Cluster', { name, vpc: network.vpc, logs });
+      const { arn, securityGroup } = this.#cluster;
       this.clusterArn = arn;
       this.#admitClients(securityGroup);
       this.#createUsers(BUILT_IN_USERS);
@@ -78,7 +81,7 @@ export class Kafka extends Construct {
       }).applyRemovalPolicy(RETAIN);
     }
     if (this.clusterArn)
-      this.#guard = new PartitionGuard(this, 'Guard', { name, clusterArn: this.clusterArn, logs, bundles });
+      this.#guard = new PartitionGuard(this, 'Guard', { name, cluster, clusterArn: this.clusterArn, logs, bundles });
     for (const topic of [...Object.values(deployment.topicNames), ...deployment.topics.subscribers])
       this.addTopic(topic);
   }
@@ -102,6 +105,15 @@ export class Kafka extends Construct {
     });
     topic.applyRemovalPolicy(RETAIN);
     this.#guard?.protect(topic, name, partitions);
+    this.#cluster?.requireRoom(
+      countReplicas(
+        [...this.topics.values()].map(({ name, partitions }) => ({
+          TopicName: name,
+          PartitionCount: partitions,
+          ReplicationFactor: this.replicationFactor,
+        })),
+      ),
+    );
   }
 
   #admitClients(brokers: ISecurityGroup): void {

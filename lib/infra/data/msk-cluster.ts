@@ -1,8 +1,9 @@
-import { Aws, Fn, Stack } from 'aws-cdk-lib';
+import { Aws, CfnRule, Fn, Stack } from 'aws-cdk-lib';
 import { CfnScalableTarget, CfnScalingPolicy } from 'aws-cdk-lib/aws-applicationautoscaling';
 import { type IVpc, Peer, Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnCluster, CfnConfiguration } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
+import { REPLICA_FIX, REPLICA_LIMITS } from '../../admin/replica-limit.ts';
 import { connect } from '../connect.ts';
 import { type LogSettings, logGroup, RETAIN } from '../log-group.ts';
 import { ParameterGroup } from '../parameters.ts';
@@ -11,6 +12,7 @@ import { LONGEST_TOPIC_DAYS } from './retention.ts';
 export const SCRAM_PORT = 9096;
 const ZOOKEEPER_VERSION = '3.9.x';
 const SMALLEST_BROKER = 'kafka.t3.small';
+const BROKER_COUNTS = [3, 6, 9, 12, 15, 18, 24, 30];
 const GROW_AT_PERCENT = 60;
 // A list, since a template's rules cannot compare numbers.
 const DISK_GIB = [10, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_384].map(String);
@@ -49,7 +51,7 @@ const brokerParameters = (stack: Stack) => {
   const count = group.add('BrokerCount', 'How many brokers, the same number in each of three zones', {
     type: 'Number',
     default: '3',
-    allowedValues: ['3', '6', '9', '12', '15', '18', '24', '30'],
+    allowedValues: BROKER_COUNTS.map(String),
   });
   const disk = (name: string, description: string, usual: number) =>
     group.add(name, description, { type: 'Number', default: `${usual}`, allowedValues: DISK_GIB });
@@ -77,10 +79,12 @@ export interface MskClusterProps {
 export class MskCluster extends Construct {
   readonly arn: string;
   readonly securityGroup: SecurityGroup;
+  readonly #brokers: { readonly type: string; readonly count: string };
 
   constructor(scope: Construct, id: string, { name, vpc, logs }: MskClusterProps) {
     super(scope, id);
     const { version, type, count, storage, maxStorage } = brokerParameters(Stack.of(this));
+    this.#brokers = { type, count: count.valueAsString };
     this.securityGroup = new SecurityGroup(this, 'Brokers', {
       vpc,
       description: 'Kafka brokers of Wardwire',
@@ -119,6 +123,20 @@ export class MskCluster extends Construct {
     for (const resource of [cluster, configuration, this.securityGroup]) resource.applyRemovalPolicy(RETAIN);
     this.arn = cluster.attrArn;
     this.#growStorage(maxStorage.valueAsNumber);
+  }
+
+  /** Refuses the brokers that are too few or too small for this many copies of partitions. A later call adds to that. */
+  requireRoom(replicas: number): void {
+    const stack = Stack.of(this);
+    for (const count of BROKER_COUNTS)
+      for (const { most, types } of REPLICA_LIMITS) {
+        const id = `RoomOn${count}BrokersOf${most}`;
+        if (replicas <= count * most || stack.node.tryFindChild(id)) continue;
+        new CfnRule(stack, id, { ruleCondition: Fn.conditionEquals(this.#brokers.count, `${count}`) }).addAssertion(
+          Fn.conditionNot(Fn.conditionContains([...types], this.#brokers.type)),
+          `Each of ${count} brokers would hold over ${most} copies of partitions, MSK's limit for this BrokerType. ${REPLICA_FIX}.`,
+        );
+      }
   }
 
   #growStorage(maxCapacity: number): void {

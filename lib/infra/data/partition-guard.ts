@@ -1,6 +1,7 @@
 import { Aws, CfnResource, Duration, Fn, Lazy, Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import type { Deployment } from '../../config/deployment.ts';
 import { modulePath } from '../../paths.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { Bundles } from '../bundling/bundles.ts';
@@ -10,17 +11,18 @@ import { ParameterGroup } from '../parameters.ts';
 
 interface PartitionGuardProps {
   readonly name: string;
+  readonly cluster: Deployment['cluster'];
   readonly clusterArn: string;
   readonly logs: LogSettings;
   readonly bundles: Bundles;
 }
 
-/** Refuses more partitions on a topic that was not drained. Each topic depends on it, and so changes after it. */
+/** Refuses partitions that would reorder records or overload brokers. Each topic depends on it, and so changes after it. */
 export class PartitionGuard extends Construct {
   readonly #partitions: Record<string, number> = {};
   readonly #resource: CfnResource;
 
-  constructor(scope: Construct, id: string, { name, clusterArn, logs, bundles }: PartitionGuardProps) {
+  constructor(scope: Construct, id: string, { name, cluster, clusterArn, logs, bundles }: PartitionGuardProps) {
     super(scope, id);
     const drained = new ParameterGroup(Stack.of(this), 'Partitions').number(
       'DrainedForPartitions',
@@ -38,6 +40,8 @@ export class PartitionGuard extends Construct {
     role.addToPolicy(
       new PolicyStatement({
         actions: [
+          'kafka:DescribeClusterV2',
+          'kafka:ListTopics',
           'kafka:DescribeTopic',
           'kafka-cluster:Connect',
           'kafka-cluster:DescribeTopic',
@@ -64,6 +68,8 @@ export class PartitionGuard extends Construct {
         Partitions: Lazy.any({ produce: () => this.#partitions }),
         DrainedForPartitions: drained.valueAsString,
         WatchFunction: watch,
+        // A new cluster's room is checked by the template's rules, before it is made.
+        SharedReplicationFactor: cluster.kind === 'msk' ? cluster.replicationFactor : undefined,
       },
     });
   }
