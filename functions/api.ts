@@ -3,6 +3,7 @@ import { createTopicReader } from '../lib/api/topics/reader.ts';
 import { topicExists } from '../lib/api/topics/scan.ts';
 import { createUploadSigner } from '../lib/api/uploads.ts';
 import { openArchive } from '../lib/archive/archive.ts';
+import { unlessScheduled } from '../lib/aws/scheduled.ts';
 import { openTable } from '../lib/aws/table.ts';
 import config from '../lib/config/bundled.ts';
 import { createConverter } from '../lib/convert/converter.ts';
@@ -50,4 +51,4 @@ const services = {
 };
 
 // Calls are recorded whatever the log level is set to.
-export const handler = createApi(services, logger.createChild({ logLevel: 'INFO' }));
+export const handler = unlessScheduled(createApi(services, logger.createChild({ logLevel: 'INFO' })));

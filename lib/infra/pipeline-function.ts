@@ -110,4 +110,12 @@ export class PipelineFunction extends Construct {
       targets: [new LambdaTarget(this.lambda)],
     }).node.addDependency(this.#platform.access.resource);
   }
+
+  /**
+   * After 14 idle days Lambda deactivates a function in a VPC, and fails its next invocation. A trigger only repeats
+   * that, but a command or a deployment would end: https://docs.aws.amazon.com/lambda/latest/dg/configuration-vpc.html
+   */
+  keepActive(): void {
+    this.runEvery(Duration.days(1));
+  }
 }

@@ -60,11 +60,13 @@ const addFunction = (platform: Platform): PipelineFunction => {
   api.grants.items('subscription', 'GetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem');
   api.grants.items('parked#', 'Query');
   api.grants.items('feed', 'Query');
+  api.grants.items('replay', 'UpdateItem', 'DeleteItem');
   api.grants.conflicts();
   api.grants.objects('errors/records/', 'GetObject');
   api.grants.objects('errors/replayed/', 'PutObject');
   api.grants.objects('bodies/', 'GetObject', 'PutObject');
   api.grants.objects('uploads/', 'GetObject', 'PutObject');
+  api.keepActive();
   return api;
 };
 
