@@ -1,19 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { KafkaClient } from '@aws-sdk/client-kafka';
+import { LambdaClient } from '@aws-sdk/client-lambda';
 import type { Admin } from 'kafkajs';
 import { z } from 'zod';
+import { readSecret } from '../aws/secrets.ts';
 import { usernameOf } from '../config/deployment.ts';
 import { zoneNamed } from '../convert/datatypes/zone.ts';
 import { createAddressGuard } from '../delivery/address-guard.ts';
-import { OutageError, UsageError } from '../errors.ts';
-import { findKafka, type KafkaSettings, openSession, toOutage } from '../kafka/client.ts';
+import { type KafkaSettings, KeyPair } from '../kafka/client.ts';
 import { readSettings, toEnvironment } from '../settings.ts';
-import { logger } from '../telemetry.ts';
 import { aclSchema } from './acl.ts';
 import { applyAcls } from './apply-acls.ts';
 import { associate, dismiss, findLeftovers, type Leftover } from './associate.ts';
+import { checkClientKey } from './client-key.ts';
 import type { Reconcile } from './custom-resource.ts';
+import { asUser, type Identity, proveWrite } from './logins.ts';
+import { persist } from './persist.ts';
 import { provideTopics, requireTopics } from './topics.ts';
+import { refuseChangedTriggers, triggerSchema } from './triggers.ts';
 
 // CloudFormation hands every number over as text.
 const count = z.coerce.number();
@@ -25,6 +28,8 @@ const propertiesSchema = z.object({
   Acls: z.array(aclSchema),
   OwnTopics: z.array(z.object({ name: z.string(), partitions: count })).default([]),
   ForeignTopics: z.array(z.string()).default([]),
+  AuditTopic: z.string().optional(),
+  Triggers: z.array(triggerSchema).default([]),
   ReplicationFactor: count,
   RetentionDays: count,
   Timezone: z.string().optional(),
@@ -33,45 +38,25 @@ const propertiesSchema = z.object({
 export type AccessProperties = z.input<typeof propertiesSchema>;
 type Properties = z.output<typeof propertiesSchema>;
 
-const LONGEST_PAUSE_MS = 10_000;
 // Left for the last attempt, so that its cause is reported and not a bare timeout.
 const LAST_ATTEMPT_MS = 45_000;
 // Self-managed Kafka knows its users at once, so there a long wait only delays the bad news.
 const SELF_MANAGED_PATIENCE_MS = 60_000;
-
-/** MSK takes up to ten minutes to learn of a secret, and a new security group rule takes a moment too. */
-const persist = async (doing: string, giveUpAt: number, attempt: () => Promise<unknown>): Promise<void> => {
-  for (let pause = 200; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-    try {
-      await attempt();
-      return;
-    } catch (error) {
-      if (error instanceof UsageError) throw error;
-      const { code, message } = toOutage(error, doing);
-      if (Date.now() + pause > giveUpAt) throw new OutageError(code, `Gave up ${doing}. ${message}`);
-      logger.info(`Still ${doing}`, { code, cause: message });
-      await sleep(pause);
-    }
-  }
-};
-
-const asUser = async (settings: KafkaSettings, work?: (admin: Admin, principal: string) => Promise<void>) => {
-  const access = await findKafka(settings);
-  const { kafka, destroy } = openSession(access);
-  try {
-    const admin = kafka.admin();
-    await admin.connect();
-    await work?.(admin, `User:${(access.sasl as { username?: string } | undefined)?.username}`);
-  } finally {
-    destroy();
-  }
-};
+// For a call to AWS. The brokers may need ten minutes of what is left.
+const CALL_PATIENCE_MS = 150_000;
 
 /** A template can check only their form, and a wrong one would stop a stage at its first record. */
 const checkParameters = ({ Timezone, AllowedEndpoints }: Properties): void => {
   if (Timezone) zoneNamed(Timezone);
   const environment = toEnvironment({ allowedEndpoints: AllowedEndpoints });
   createAddressGuard(readSettings(['allowedEndpoints'], environment).allowedEndpoints);
+};
+
+const checkKeys = async ({ Users, Triggers }: Properties): Promise<void> => {
+  for (const { name, secretArn } of Users) {
+    const hasTrigger = Triggers.some(({ stage }) => stage === name);
+    checkClientKey(name, await readSecret(secretArn, KeyPair), hasTrigger);
+  }
 };
 
 const formerPrincipalsOf = (
@@ -85,7 +70,8 @@ const formerPrincipalsOf = (
 ];
 
 const configure =
-  (goal: Properties, formerPrincipals: readonly string[]) => async (admin: Admin, principal: string) => {
+  (goal: Properties, formerPrincipals: readonly string[]) =>
+  async (admin: Admin, { principal, brokers }: Identity) => {
     const ownTopics = goal.OwnTopics.map(({ name }) => name);
     if (goal.ClusterKind === 'self-managed')
       await provideTopics(admin, goal.OwnTopics, {
@@ -96,15 +82,16 @@ const configure =
       await applyAcls(admin, {
         acls: goal.Acls,
         admin: principal,
+        brokers,
         formerPrincipals,
         shared: goal.ClusterKind === 'msk' ? { ownTopics, foreignTopics: goal.ForeignTopics } : undefined,
       });
     await requireTopics(admin, ownTopics, goal.ForeignTopics);
   };
 
-/** Makes the cluster ready for the triggers: users associated and able to log in, ACLs in force, topics there. */
+/** Makes the cluster ready for the triggers: users associated and able to log in, ACLs in force, topics writable. */
 export const reconcileAccess =
-  (settings: KafkaSettings, msk = new KafkaClient()): Reconcile =>
+  (settings: KafkaSettings, msk = new KafkaClient(), lambda = new LambdaClient()): Reconcile =>
   async (properties, oldProperties, deadline) => {
     const goal = propertiesSchema.parse(properties);
     const previous = propertiesSchema.safeParse(oldProperties).data;
@@ -114,11 +101,18 @@ export const reconcileAccess =
       deadline - LAST_ATTEMPT_MS,
       clusterArn ? deadline : Date.now() + SELF_MANAGED_PATIENCE_MS,
     );
+    const soon = () => Math.min(giveUpAt, Date.now() + CALL_PATIENCE_MS);
     const secretArns = goal.Users.map(({ secretArn }) => secretArn);
+
+    if (previous)
+      await persist('reading the triggers', soon(), () =>
+        refuseChangedTriggers(lambda, goal.Deployment, goal.Triggers, previous.Triggers),
+      );
+    if (settings.kafkaAuth === 'mutual-tls') await persist('reading the private keys', soon(), () => checkKeys(goal));
 
     let leftovers: Leftover[] = [];
     if (clusterArn)
-      await persist('associating secrets', giveUpAt, async () => {
+      await persist('associating secrets', soon(), async () => {
         leftovers = await findLeftovers(msk, clusterArn, goal.Deployment, secretArns);
         // A user that was made again has a new secret, and the old one still holds its name.
         const replaced = leftovers.filter(({ user }) => goal.Users.some(({ name }) => name === user));
@@ -134,5 +128,12 @@ export const reconcileAccess =
         persist(`logging in as ${name}`, giveUpAt, () => asUser({ ...settings, kafkaSecretArn: secretArn })),
       ),
     );
-    if (clusterArn) await dismiss(msk, clusterArn, leftovers);
+    if (!clusterArn) return;
+    const { AuditTopic } = goal;
+    const writer = goal.Users.find(({ name }) => name === 'transform');
+    if (AuditTopic && writer)
+      await persist(`writing to every copy of ${AuditTopic}`, giveUpAt, () =>
+        proveWrite({ ...settings, kafkaSecretArn: writer.secretArn }, AuditTopic),
+      );
+    await dismiss(msk, clusterArn, leftovers);
   };

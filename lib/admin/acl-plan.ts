@@ -1,4 +1,4 @@
-import type { Acl } from './acl.ts';
+import { type Acl, CLUSTER } from './acl.ts';
 
 /** An ACL as the cluster has it, which may be of a kind that we never write. */
 export type LiveAcl = Readonly<Record<keyof Acl, string>>;
@@ -7,6 +7,8 @@ export interface AclGoal {
   readonly acls: readonly Acl[];
   /** The principal that applies them. */
   readonly admin: string;
+  /** The principal with which the brokers copy from each other. */
+  readonly brokers: string;
   /** Users that an earlier deployment had, whose ACLs go unless they are in `acls`. */
   readonly formerPrincipals: readonly string[];
   /** Set on a cluster that others use too. */
@@ -18,6 +20,19 @@ export interface AclPlan {
   readonly create: readonly (readonly Acl[])[];
   readonly remove: readonly LiveAcl[];
 }
+
+const literal =
+  (principal: string, operation: Acl['operation'], resourceType: Acl['resourceType']) =>
+  (resourceName: string): Acl => ({ principal, resourceType, resourceName, patternType: 'LITERAL', operation });
+
+/**
+ * MSK's guide calls the brokers super users, and yet says to let them read each topic that has ACLs:
+ * https://docs.aws.amazon.com/msk/latest/developerguide/msk-acls.html. So they get what they need of all that we close.
+ */
+const forBrokers = ({ brokers, shared }: AclGoal): Acl[] => [
+  ...(shared?.ownTopics ?? ['*']).map(literal(brokers, 'READ', 'TOPIC')),
+  ...(shared ? [] : [literal(brokers, 'CLUSTER_ACTION', 'CLUSTER')(CLUSTER)]),
+];
 
 const idOf = ({ principal, resourceType, resourceName, patternType, operation }: LiveAcl) =>
   JSON.stringify([principal, resourceType, resourceName, patternType, operation]);
@@ -34,15 +49,7 @@ const covers = (acl: LiveAcl, { resourceType, resourceName }: Acl) =>
  */
 const withinReach = ({ acls, admin, shared }: AclGoal, live: readonly LiveAcl[]): readonly Acl[] => {
   if (!shared) return acls;
-  const forAdmin =
-    (operation: Acl['operation']) =>
-    (resourceName: string): Acl => ({
-      principal: admin,
-      resourceType: 'TOPIC',
-      resourceName,
-      patternType: 'LITERAL',
-      operation,
-    });
+  const forAdmin = (operation: Acl['operation']) => literal(admin, operation, 'TOPIC');
   const isOurs = ({ resourceType, resourceName }: Acl) =>
     resourceType === 'GROUP' || (resourceType === 'TOPIC' && shared.ownTopics.includes(resourceName));
   return [...shared.ownTopics.map(forAdmin('ALL')), ...shared.foreignTopics.map(forAdmin('DESCRIBE')), ...acls].filter(
@@ -51,20 +58,20 @@ const withinReach = ({ acls, admin, shared }: AclGoal, live: readonly LiveAcl[])
 };
 
 /**
- * The admin's own ACLs come first and are never removed: they keep it in, and keep a retired topic closed. Others'
- * users are never touched.
+ * The ACLs of the admin and the brokers come first, in one request, and stay: they keep both in, and keep a retired
+ * topic closed. Others' users are never touched.
  */
 export const planAcls = (goal: AclGoal, live: readonly LiveAcl[]): AclPlan => {
-  const wanted = withinReach(goal, live);
+  const wanted = [...forBrokers(goal), ...withinReach(goal, live)];
   const [wantedIds, liveIds] = [new Set(wanted.map(idOf)), new Set(live.map(idOf))];
   const missing = wanted.filter((acl) => !liveIds.has(idOf(acl)));
   const managed = new Set([...goal.acls.map(({ principal }) => principal), ...goal.formerPrincipals]);
   managed.delete(goal.admin);
+  const isFirst = ({ principal }: Acl) => principal === goal.admin || principal === goal.brokers;
+  // Release 0.1.0 gave this where the admin now has its operations by name.
+  const tooWide = goal.shared ? undefined : idOf(literal(goal.admin, 'ALL', 'CLUSTER')(CLUSTER));
   return {
-    create: [
-      missing.filter(({ principal }) => principal === goal.admin),
-      missing.filter(({ principal }) => principal !== goal.admin),
-    ].filter(({ length }) => length),
-    remove: live.filter((acl) => managed.has(acl.principal) && !wantedIds.has(idOf(acl))),
+    create: [missing.filter(isFirst), missing.filter((acl) => !isFirst(acl))].filter(({ length }) => length),
+    remove: live.filter((acl) => (managed.has(acl.principal) || idOf(acl) === tooWide) && !wantedIds.has(idOf(acl))),
   };
 };

@@ -5,7 +5,17 @@ export const aclSchema = z.object({
   resourceType: z.enum(['TOPIC', 'GROUP', 'CLUSTER', 'TRANSACTIONAL_ID']),
   resourceName: z.string(),
   patternType: z.enum(['LITERAL', 'PREFIXED']),
-  operation: z.enum(['ALL', 'READ', 'WRITE', 'DESCRIBE', 'DESCRIBE_CONFIGS']),
+  operation: z.enum([
+    'ALL',
+    'READ',
+    'WRITE',
+    'CREATE',
+    'ALTER',
+    'DESCRIBE',
+    'ALTER_CONFIGS',
+    'DESCRIBE_CONFIGS',
+    'CLUSTER_ACTION',
+  ]),
 });
 
 /** One permission of one Kafka user, from any host. */

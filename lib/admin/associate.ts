@@ -2,13 +2,25 @@ import {
   BatchAssociateScramSecretCommand,
   BatchDisassociateScramSecretCommand,
   type KafkaClient,
+  KafkaServiceException,
   paginateListScramSecrets,
 } from '@aws-sdk/client-kafka';
 import { secretNameOf } from '../config/deployment.ts';
-import { UsageError } from '../errors.ts';
+import { OutageError } from '../errors.ts';
 import { logger } from '../telemetry.ts';
 
 const SECRETS_PER_CALL = 10;
+const REFUSED = 'SECRET_REFUSED';
+
+/** An outage, since MSK can refuse a secret for being seconds old. Its words name only ARNs, and so are passed on. */
+const refusal = (reason: string) => new OutageError(REFUSED, `MSK refused a secret. ${reason}`);
+
+const explain = (error: unknown): never => {
+  if (!(error instanceof KafkaServiceException)) throw error;
+  throw error.name === 'BadRequestException'
+    ? refusal(error.message)
+    : new OutageError('AWS_CALL_FAILED', `MSK answered ${error.name}: ${error.message}`);
+};
 
 export const listAssociated = async (client: KafkaClient, ClusterArn: string): Promise<Set<string>> => {
   const pages = await Array.fromAsync(paginateListScramSecrets({ client }, { ClusterArn }));
@@ -25,10 +37,10 @@ const change =
       const input = { ClusterArn, SecretArnList: pending.splice(0, SECRETS_PER_CALL) };
       // A secret that MSK refuses is reported inside a successful answer.
       const { UnprocessedScramSecrets = [] } = shouldBeAssociated
-        ? await client.send(new BatchAssociateScramSecretCommand(input))
-        : await client.send(new BatchDisassociateScramSecretCommand(input));
+        ? await client.send(new BatchAssociateScramSecretCommand(input)).catch(explain)
+        : await client.send(new BatchDisassociateScramSecretCommand(input)).catch(explain);
       const refusals = UnprocessedScramSecrets.map(({ SecretArn, ErrorMessage }) => `${SecretArn}: ${ErrorMessage}`);
-      if (refusals.length) throw new UsageError(`MSK refused a secret. ${refusals.join('; ')}`);
+      if (refusals.length) throw refusal(refusals.join('; '));
     }
   };
 
@@ -58,7 +70,7 @@ export const findLeftovers = async (
 export const dismiss = async (client: KafkaClient, clusterArn: string, leftovers: readonly Leftover[]) => {
   for (const { secretArn } of leftovers)
     await disassociate(client, clusterArn, [secretArn]).catch((error: unknown) => {
-      if (!(error instanceof UsageError)) throw error;
+      if (!(error instanceof OutageError && error.code === REFUSED)) throw error;
       logger.warn(error.message);
     });
 };

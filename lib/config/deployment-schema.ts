@@ -76,7 +76,10 @@ const existingMsk = z.strictObject({
 
 const selfManaged = z.strictObject({
   kind: z.literal('self-managed'),
-  brokers: z.array(identifier(/^[\w.-]+:\d{1,5}$/, 'kafka-1.example.org:9093')).min(1, 'name at least one broker'),
+  brokers: z
+    .array(identifier(/^[\w.-]+:\d{1,5}$/, 'kafka-1.example.org:9093'))
+    .min(1, 'name at least one broker')
+    .max(10, 'Lambda takes ten at most: name fewer, and the rest are found through them'),
   auth: z.enum(['scram-sha-512', 'scram-sha-256', 'plain', 'mutual-tls']),
   /** The credentials of every function that `secretArns` does not name. */
   secretArn,

@@ -1,6 +1,7 @@
 import { CfnResource } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { CLUSTER } from '../admin/acl.ts';
+import type { Trigger } from '../admin/triggers.ts';
 import { usernameOf } from '../config/deployment.ts';
 import { createScramSecret } from './data/scram-user.ts';
 import { KafkaUser } from './kafka-user.ts';
@@ -11,6 +12,8 @@ export class KafkaAccess extends Construct {
   /** Whatever connects to Kafka at deployment must depend on this. */
   readonly resource: CfnResource;
   readonly users = new Map<string, KafkaUser>();
+  /** The triggers so far, which the resource compares with those that are deployed. */
+  readonly triggers: Trigger[] = [];
   readonly #platform: Platform;
 
   constructor(platform: Platform) {
@@ -20,7 +23,8 @@ export class KafkaAccess extends Construct {
     if (platform.deployment.cluster.kind !== 'new') return;
     // MSK leaves a resource with no ACL open to every user. These give each resource one, and so close them all.
     const admin = this.user('admin');
-    admin.allow('ALL', 'CLUSTER', CLUSTER);
+    // Not ALL, which includes the ClusterAction that is the brokers' alone. Altering includes describing.
+    for (const operation of ['ALTER', 'ALTER_CONFIGS', 'CREATE'] as const) admin.allow(operation, 'CLUSTER', CLUSTER);
     for (const type of ['TOPIC', 'GROUP', 'TRANSACTIONAL_ID'] as const) admin.allow('ALL', type, '*');
   }
 

@@ -1,4 +1,5 @@
 import { CfnEventSourceMapping, type CfnEventSourceMappingProps } from 'aws-cdk-lib/aws-lambda';
+import type { Trigger } from '../admin/triggers.ts';
 import type { PipelineFunction } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
 import type { Tuning } from './tuning.ts';
@@ -38,7 +39,7 @@ const connection = (
   };
 };
 
-const start = (position: string): Partial<CfnEventSourceMappingProps> => {
+const start = (position: string): Pick<Trigger, 'startingPosition' | 'startingPositionTimestamp'> => {
   if (position === 'earliest') return { startingPosition: 'TRIM_HORIZON' };
   if (position === 'latest') return { startingPosition: 'LATEST' };
   return { startingPosition: 'AT_TIMESTAMP', startingPositionTimestamp: Math.floor(Date.parse(position) / 1000) };
@@ -55,7 +56,7 @@ export const addTrigger = (
   { tuning, startingPosition }: { readonly tuning: Tuning; readonly startingPosition: string },
 ): CfnEventSourceMapping => {
   const { clusterArn } = platform.data.kafka;
-  const { name, provisionedPollers } = platform.deployment;
+  const { name, cluster, provisionedPollers } = platform.deployment;
   target.user.allowPolling(topic, groupId);
   if (clusterArn)
     target.grants.actions(['kafka:DescribeCluster', 'kafka:DescribeClusterV2', 'kafka:ListScramSecrets'], [clusterArn]);
@@ -74,5 +75,7 @@ export const addTrigger = (
     },
   });
   mapping.node.addDependency(platform.access.resource);
+  const brokers = cluster.kind === 'self-managed' ? cluster.brokers : undefined;
+  platform.access.triggers.push({ stage: target.name, topic, groupId, ...start(startingPosition), brokers });
   return mapping;
 };

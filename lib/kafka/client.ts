@@ -34,7 +34,7 @@ export interface KafkaSession {
 
 const Password = z.object({ username: z.string(), password: z.string() });
 const Certificate = z.object({ certificate: z.string() });
-const KeyPair = Certificate.extend({ privateKey: z.string(), privateKeyPassword: z.string().optional() });
+export const KeyPair = Certificate.extend({ privateKey: z.string(), privateKeyPassword: z.string().optional() });
 
 let msk: KafkaClient | undefined;
 

@@ -1,13 +1,16 @@
 import { execFile } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { KafkaClient } from '@aws-sdk/client-kafka';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import kafkajs from 'kafkajs';
 import { reconcileAccess } from '../../lib/admin/access.ts';
+import { createClient } from '../../lib/api/client/client.ts';
 import { clusterOf } from '../../lib/api/topics/reader.ts';
-import { serve } from '../../lib/local/http.ts';
+import { jsonAnswer, serve } from '../../lib/local/http.ts';
 import { QUICK_START } from '../../lib/local/kafka/java.ts';
 import { makeScratchDirectory } from '../../lib/local/processes.ts';
 import { modulePath } from '../../lib/paths.ts';
@@ -76,6 +79,12 @@ const reachOf = async (user) => {
   return { reads: rolesWhere('reads'), writes: rolesWhere('writes') };
 };
 
+const tool = (name, ...args) => {
+  const { classPath, bootstrap } = pipeline.cluster;
+  const main = [`org.apache.kafka.tools.${name}`, '--bootstrap-server', bootstrap.join()];
+  return run('java', [...QUICK_START, '-cp', classPath, ...main, ...args], { cwd: scratch.path });
+};
+
 test("Kafka's console tools work with what `wardwire connection` prints", async () => {
   const [{ attributes }] = pipeline.local.fleet.deployment.ofType('AWS::MSK::Cluster');
   const outputs = `<Outputs><member><OutputKey>ClusterArn</OutputKey><OutputValue>${attributes.Arn}</OutputValue></member></Outputs>`;
@@ -88,13 +97,9 @@ test("Kafka's console tools work with what `wardwire connection` prints", async 
   }).finally(cloudFormation.close);
 
   // Only the local certificate needs adding: MSK's are publicly trusted.
-  const { caFile, classPath } = pipeline.cluster;
+  const { caFile } = pipeline.cluster;
   writeFileSync(inScratch('lab.properties'), `${stdout}ssl.truststore.type=PEM\nssl.truststore.location=${caFile}\n`);
-  const bootstrap = ['--bootstrap-server', stdout.match(/^bootstrap.servers=(.*)/m)[1]];
-  const tool = (name, ...args) =>
-    run('java', [...QUICK_START, '-cp', classPath, `org.apache.kafka.tools.${name}`, ...bootstrap, ...args], {
-      cwd: scratch.path,
-    });
+  expect(stdout).toContain(`bootstrap.servers=${pipeline.cluster.bootstrap}\n`);
 
   const reader = ['--property', 'parse.key=true'];
   const producing = tool(
@@ -127,6 +132,32 @@ test("Kafka's console tools work with what `wardwire connection` prints", async 
     resourceType: 'Bundle',
     identifier: { value: expect.stringContaining('4711') },
   });
+});
+
+test.each(['snappy', 'lz4', 'zstd', 'gzip'])("the poller and the API read Java's batches in %s", async (codec) => {
+  // Several blocks of either codec, some of which do not compress.
+  const value = `${codec} ${'MSH|'.repeat(20_000)}${randomBytes(60_000).toString('base64')}`;
+  const { hl7v2 } = pipeline.topics;
+  const producing = tool(
+    'ConsoleProducer',
+    '--producer.config',
+    'lab.properties',
+    '--topic',
+    hl7v2,
+    '--compression-codec',
+    codec,
+  );
+  producing.child.stdin.end(`${value}\n`);
+  await producing;
+  await pipeline.drained();
+  expect((await pipeline.errors()).map((error) => atob(error.value))).toContain(value);
+  const { records } = await createClient(pipeline.api).call('read/tail', { topic: 'hl7v2', last: 1 });
+  expect(records).toMatchObject([{ value }]);
+});
+
+test.each(['admin', 'api'])('%s answers its daily event, and does nothing', async (name) => {
+  const event = { source: 'aws.events', 'detail-type': 'Scheduled Event', detail: {} };
+  expect((await pipeline.function(name).invoke(JSON.stringify(event))).error).toBeUndefined();
 });
 
 test.each([
@@ -193,9 +224,70 @@ test('watch counts what waits for a stage that is switched off, and what of it i
   await waitFor('the measurement', () => reported('RecordsWaiting') === 2 && reported('RecordsNearExpiry') === 0);
 });
 
+const secret = async (Name, value) =>
+  (await new SecretsManagerClient().send(new CreateSecretCommand({ Name, SecretString: JSON.stringify(value) }))).ARN;
+
+describe('a later deployment on MSK', () => {
+  const { AclOperationTypes: operations, AclPermissionTypes: permissions, AclResourceTypes: types } = kafkajs;
+  const acl = (user, resourceType, resourceName, operation, permissionType = permissions.ALLOW) => ({
+    principal: `User:wardwire-${user}`,
+    host: '*',
+    resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
+    ...{ resourceType, resourceName, operation, permissionType },
+  });
+  let reconcile;
+  beforeAll(async () => {
+    const { deployment } = pipeline.local.fleet;
+    const [{ properties }] = deployment.ofType('Custom::KafkaAccess');
+    const settings = {
+      clusterArn: deployment.ofType('AWS::MSK::Cluster')[0].attributes.Arn,
+      kafkaAuth: 'scram-sha-512',
+      kafkaSecretArn: properties.Users.find(({ name }) => name === 'admin').secretArn,
+      kafkaCaSecretArn: await secret('local-root', { certificate: readFileSync(pipeline.cluster.caFile, 'utf8') }),
+      compression: 'gzip',
+    };
+    reconcile = ({ msk, timeMs = 600_000 } = {}) =>
+      reconcileAccess(settings, msk)(properties, undefined, Date.now() + timeMs);
+  });
+
+  test("names the admin's operations on the cluster in place of ALL, and lets the brokers copy", async () => {
+    const { admin } = pipeline.cluster;
+    const holders = async (operation) => {
+      const { resources } = await admin.describeAcls({
+        ...acl('', types.CLUSTER, 'kafka-cluster', operation),
+        principal: undefined,
+      });
+      return resources.flatMap(({ acls }) => acls.map(({ principal }) => principal)).join();
+    };
+    await admin.createAcls({ acl: [acl('admin', types.CLUSTER, 'kafka-cluster', operations.ALL)] });
+    await waitFor('the old ACL', () => holders(operations.ALL));
+    await reconcile();
+    await waitFor('its removal', async () => !(await holders(operations.ALL)));
+    expect(await holders(operations.ALTER)).toBe('User:wardwire-admin');
+    expect(await holders(operations.CLUSTER_ACTION)).toMatch(/^User:CN=\*[^,]*$/);
+  });
+
+  test('offers a secret again that MSK refuses while it is new', async () => {
+    let offers = 0;
+    const server = await serve(({ method }) => {
+      const isRefused = method === 'POST' && ++offers < 3;
+      return jsonAnswer(200, { unprocessedScramSecrets: isRefused ? [{ errorCode: 'InvalidSecretARN' }] : [] });
+    });
+    await reconcile({ msk: new KafkaClient({ endpoint: server.url }) }).finally(server.close);
+    expect(offers).toBeGreaterThanOrEqual(3);
+  });
+
+  test('succeeds only when a write is acknowledged', async () => {
+    const denial = [acl('transform', types.TOPIC, pipeline.topics.audit, operations.WRITE, permissions.DENY)];
+    await pipeline.cluster.admin.createAcls({ acl: denial });
+    const failure = await waitFor('the denial', () => reconcile({ timeMs: 0 }).catch(({ message }) => message));
+    expect(failure).toContain('Gave up writing to every copy of audit');
+    await pipeline.cluster.admin.deleteAcls({ filters: denial });
+    await reconcile();
+  });
+});
+
 describe('on self-managed Kafka', () => {
-  const secret = async (Name, value) =>
-    (await new SecretsManagerClient().send(new CreateSecretCommand({ Name, SecretString: JSON.stringify(value) }))).ARN;
   let reconcile;
   beforeAll(async () => {
     const { bootstrap, superUser, caFile } = pipeline.cluster;

@@ -1,4 +1,5 @@
 import { planAcls } from '../../lib/admin/acl-plan.ts';
+import { brokersPrincipal } from '../../lib/admin/logins.ts';
 
 const acl = (text) => {
   const [user, operation, resourceType, resourceName, patternType = 'LITERAL'] = text.split(' ');
@@ -9,7 +10,7 @@ const show = ({ principal, operation, resourceType, resourceName }) =>
 
 const plan = (wanted, live, more = {}) => {
   const { create, remove } = planAcls(
-    { acls: wanted.map(acl), admin: 'User:admin', formerPrincipals: [], ...more },
+    { acls: wanted.map(acl), admin: 'User:admin', brokers: 'User:brokers', formerPrincipals: [], ...more },
     live.map(acl),
   );
   return { create: create.map((step) => step.map(show)), remove: remove.map(show) };
@@ -21,17 +22,27 @@ const POLLING = [
   'match WRITE TOPIC ours',
   'match READ GROUP g',
 ];
+const BROKERS = ['brokers READ TOPIC *', 'brokers CLUSTER_ACTION CLUSTER kafka-cluster'];
+const ADMIN = 'admin ALTER CLUSTER kafka-cluster';
 const shared = { ownTopics: ['ours'], foreignTopics: ['smile'] };
 
-test("the admin's ACLs are in force before any ACL could shut it out", () => {
-  expect(plan([...POLLING, 'admin ALL CLUSTER kafka-cluster'], []).create).toEqual([
-    ['admin ALL CLUSTER kafka-cluster'],
-    POLLING,
-  ]);
+test('the ACLs of the admin and the brokers are in force before any ACL could shut them out', () => {
+  expect(plan([...POLLING, ADMIN], []).create).toEqual([[...BROKERS, ADMIN], POLLING]);
+});
+
+test("the brokers' principal is their cluster's domain", () => {
+  expect(brokersPrincipal('b-2.live.a1b2c3.c4.kafka.us-east-2.amazonaws.com:9096')).toBe(
+    'User:CN=*.live.a1b2c3.c4.kafka.us-east-2.amazonaws.com',
+  );
+});
+
+test("the admin loses ALL on our own cluster, and keeps it on someone else's", () => {
+  const all = ['admin ALL CLUSTER kafka-cluster'];
+  expect([plan([ADMIN], all).remove, plan([], all, { shared }).remove]).toEqual([all, []]);
 });
 
 test('a second run changes nothing', () => {
-  expect(plan(POLLING, POLLING)).toEqual({ create: [], remove: [] });
+  expect(plan(POLLING, [...POLLING, ...BROKERS])).toEqual({ create: [], remove: [] });
 });
 
 test("only our own users' stale ACLs are removed, and never the admin's", () => {
@@ -44,7 +55,7 @@ test("only our own users' stale ACLs are removed, and never the admin's", () => 
 
 test("on a shared cluster, others' open resources stay open", () => {
   expect(plan(POLLING, [], { shared }).create).toEqual([
-    ['admin ALL TOPIC ours'],
+    ['brokers READ TOPIC ours', 'admin ALL TOPIC ours'],
     ['match WRITE TOPIC ours', 'match READ GROUP g'],
   ]);
 });

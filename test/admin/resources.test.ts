@@ -7,6 +7,8 @@ import { guardPartitions } from '../../lib/admin/partition-guard.ts';
 import { UsageError } from '../../lib/errors.ts';
 import { jsonAnswer, serve } from '../../lib/local/http.ts';
 
+const ACCESS = { Deployment: 'live', ClusterKind: 'new', Users: [], Acls: [], ReplicationFactor: 3, RetentionDays: 3 };
+
 const withServer = async (answer, use) => {
   const server = await serve(answer);
   return use(server.url).finally(server.close);
@@ -58,6 +60,8 @@ describe('answering CloudFormation', () => {
 
 describe('associating secrets', () => {
   const secrets = Array.from({ length: 25 }, (_, index) => `secret-${index}`);
+  const admit = (msk, secretArn) =>
+    reconcileAccess({ clusterArn: 'cluster' }, msk)({ ...ACCESS, Users: [{ name: 'lab', secretArn }] }, undefined, 0);
   const onMsk = (associated, use) =>
     withServer(
       ({ method, url, body }) => {
@@ -68,6 +72,8 @@ describe('associating secrets', () => {
             nextToken: from + 2 < associated.size ? `${from + 2}` : undefined,
           });
         const { secretArnList } = JSON.parse(body);
+        if (secretArnList.includes('deleted'))
+          return jsonAnswer(400, { message: 'no such secret' }, { 'x-amzn-errortype': 'BadRequestException' });
         if (secretArnList.length > 10) return jsonAnswer(400, { message: 'too many' });
         const refused = secretArnList.filter(
           (arn) => arn === 'default-key' || associated.has(arn) === (method === 'POST'),
@@ -105,23 +111,25 @@ describe('associating secrets', () => {
     ]);
   });
 
-  test('a leftover that MSK will not let go does not block the deployment', () =>
-    expect(
-      onMsk(new Set(['default-key']), (msk) => dismiss(msk, 'cluster', [{ secretArn: 'default-key' }])),
-    ).resolves.toBeUndefined());
+  test.each(['default-key', 'deleted'])('a leftover that MSK will not let go (%s) blocks no deployment', (secretArn) =>
+    expect(onMsk(new Set([secretArn]), (msk) => dismiss(msk, 'cluster', [{ secretArn }]))).resolves.toBeUndefined(),
+  );
 
-  test('a refusal inside a successful answer fails the deployment', () =>
-    expect(onMsk(new Set(), (msk) => associate(msk, 'cluster', ['default-key']))).rejects.toThrow(
-      'default-key: not allowed',
-    ));
+  test.each([
+    ['default-key', 'default-key: not allowed'],
+    ['deleted', 'no such secret'],
+  ])("a refusal that lasts (%s) fails the deployment in MSK's words", (secretArn, reason) =>
+    expect(onMsk(new Set(), (msk) => admit(msk, secretArn))).rejects.toThrow(
+      `Gave up associating secrets. MSK refused a secret. ${reason}`,
+    ),
+  );
 });
 
 test.each([
   [{ Timezone: 'America/Chicgo' }, 'America/Chicgo'],
   [{ AllowedEndpoints: 'lab.example.org, 10.0.0.0/33' }, '10.0.0.0/33'],
 ])('%j stops the deployment', (parameters, reason) => {
-  const usual = { Deployment: 'live', ClusterKind: 'new', Users: [], Acls: [], ReplicationFactor: 3, RetentionDays: 3 };
-  return expect(reconcileAccess({})({ ...usual, ...parameters }, undefined, 0)).rejects.toThrow(reason);
+  return expect(reconcileAccess({})({ ...ACCESS, ...parameters }, undefined, 0)).rejects.toThrow(reason);
 });
 
 describe('the partition guard, on a topic of 12', () => {
@@ -164,4 +172,29 @@ describe('the partition guard, on a topic of 12', () => {
     ['the rollback of a refused decrease', 6, 12],
     ['a new topic', undefined, 24],
   ])('allows %s', (...[, from, to, drained]) => expect(change(from, to, drained)).resolves.toBeUndefined());
+});
+
+describe('the partition guard, on a shared cluster of three small brokers', () => {
+  const provisioned = { numberOfBrokerNodes: 3, brokerNodeGroupInfo: { instanceType: 'kafka.t3.small' } };
+  const create = (live, wanted) => {
+    const topics = Object.entries(live).map(([topicName, partitionCount]) => ({
+      topicName,
+      partitionCount,
+      replicationFactor: 3,
+    }));
+    const properties = {
+      ClusterArn: 'cluster',
+      DrainedForPartitions: '0',
+      WatchFunction: '',
+      SharedReplicationFactor: '3',
+    };
+    return withServer(
+      ({ url }) => jsonAnswer(200, url.includes('/topics') ? { topics } : { clusterInfo: { provisioned } }),
+      (endpoint) => guardPartitions(new KafkaClient({ endpoint }))({ ...properties, Partitions: { in: `${wanted}` } }),
+    );
+  };
+
+  test('allows what fits', () => expect(create({ theirs: 238 }, 12)).resolves.toBeUndefined());
+  test('refuses one more', () => expect(create({ theirs: 238 }, 13)).rejects.toThrow('would have 301 copies'));
+  test('allows what adds nothing', () => expect(create({ theirs: 400, in: 12 }, 12)).resolves.toBeUndefined());
 });

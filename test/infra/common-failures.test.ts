@@ -84,7 +84,8 @@ test.each(STAGES)('5. the user of %s has what the poller needs, and nobody is lo
     `READ ${AmazonManagedKafkaEventSourceConfig.ConsumerGroupId}`,
     'DESCRIBE_CONFIGS kafka-cluster',
   ]);
-  expect(allowed('admin')).toContain('ALL kafka-cluster');
+  expect(allowed('admin')).toContain('ALTER kafka-cluster');
+  expect(allowed('admin')).not.toContain('ALL kafka-cluster');
   expect(live.one('AWS::MSK::Configuration').ServerProperties).not.toContain('allow.everyone');
 });
 

@@ -12,6 +12,12 @@ test.each(FUNCTIONS)('%s uses the key only through the services that store its d
   expect(may(name, 'kms:Decrypt', key)).toBe(false);
 });
 
+test.each(FUNCTIONS)('the code of %s cannot grant itself the key, and MSK gets its grant through admin', (name) => {
+  const [key] = live.granted(name, 'kms:GenerateDataKey');
+  const verdicts = ['false', 'true'].map((via) => may(name, 'kms:CreateGrant', key, { 'aws:viaawsservice': [via] }));
+  expect(verdicts).toEqual([false, name === 'admin']);
+});
+
 test.each(FUNCTIONS)('Lambda may manage the network interfaces of %s, and its code may not', (name) => {
   const [, arn] = JSON.stringify(live.policyOf(name)).match(/"lambda:SourceFunctionArn":"(.*?)"/);
   expect(arn).toMatch(new RegExp(`:function:${live.lambda(name).FunctionName}$`));

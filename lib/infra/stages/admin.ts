@@ -11,6 +11,7 @@ const accessProperties = ({
   data: { kafka },
   access,
   parameters,
+  topics,
 }: Platform): { [Name in keyof AccessProperties]-?: () => AccessProperties[Name] } => ({
   Deployment: () => deployment.name,
   ClusterKind: () => deployment.cluster.kind,
@@ -19,6 +20,8 @@ const accessProperties = ({
   OwnTopics: () =>
     [...kafka.topics.values()].flatMap(({ name, partitions, isExisting }) => (isExisting ? [] : { name, partitions })),
   ForeignTopics: () => [...kafka.topics.values()].flatMap(({ name, isExisting }) => (isExisting ? name : [])),
+  AuditTopic: () => topics.audit,
+  Triggers: () => access.triggers,
   ReplicationFactor: () => kafka.replicationFactor,
   RetentionDays: () => parameters.retentionDays,
   Timezone: () => parameters.timezone,
@@ -45,9 +48,15 @@ export const addAdmin = (platform: Platform): PipelineFunction => {
       ['kafka:ListScramSecrets', 'kafka:BatchAssociateScramSecret', 'kafka:BatchDisassociateScramSecret'],
       [`${data.kafka.clusterArn}`],
     );
-    // MSK reads an associated secret through a grant, which it makes and retires in the caller's name.
-    admin.grants.actions(['kms:CreateGrant', 'kms:RetireGrant', 'kms:DescribeKey'], [data.key.keyArn]);
+    // MSK reads an associated secret through a grant, which it makes and retires in the caller's name. The code may
+    // not, or it could grant itself the whole key: https://docs.aws.amazon.com/kms/latest/developerguide/grants.html
+    admin.grants.actions(['kms:CreateGrant', 'kms:RetireGrant', 'kms:DescribeKey'], [data.key.keyArn], {
+      Bool: { 'aws:ViaAWSService': 'true' },
+    });
   }
+  // This action takes no narrower resource.
+  admin.grants.actions(['lambda:ListEventSourceMappings'], ['*']);
+  admin.keepActive();
 
   access.resource.addPropertyOverride('ServiceToken', admin.lambda.functionArn);
   access.resource.addPropertyOverride('ServiceTimeout', `${TIMEOUT_SECONDS + 300}`);

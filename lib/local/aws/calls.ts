@@ -102,6 +102,10 @@ const needsOf = (service: string, request: HttpRequest, url: URL): Permission[] 
       const action = MSK_ACTIONS[`${request.method} ${part}`];
       return action ? [{ action, resource: decodeURIComponent(cluster) }] : [];
     }
+    case 'lambda':
+      return request.method === 'GET' && /\/event-source-mappings\/?$/.test(url.pathname)
+        ? [{ action: 'lambda:ListEventSourceMappings', resource: '*' }]
+        : [];
     default:
       return [];
   }

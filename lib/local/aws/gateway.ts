@@ -91,6 +91,8 @@ export const startGateway = async (
     if (role.caller !== 'runner' && (outages.has(service) || outages.has(first.resource)))
       return refusal(service, 503, 'ServiceUnavailable', 'Down');
     if (service === 'kafka') return answerForMsk(first, account);
+    // A reload starts new pollers, so no trigger is there to be changed.
+    if (service === 'lambda') return jsonAnswer(200, { EventSourceMappings: [] });
 
     const answer = await forward(CHART_TABLE.test(first.resource) ? chartsEndpoint : motoEndpoint, request);
     if (first.action === 'sns:Publish' && answer.status === 200) {
