@@ -1,4 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { CONFIGS } from './shapes.ts';
 import { resolve, synth } from './support.ts';
 
@@ -113,19 +115,19 @@ test.each([
   [{ AlertEmail: 'a@example.org,b@example.org' }, 'one email address'],
 ])('%j is refused', (parameters, reason) => expect(resolve(stacks, parameters)).rejects.toThrow(reason));
 
-test('each documented deploy command names real parameters of the right stack, with values that they take', async () => {
-  const commands = docs.replaceAll('\\\n', ' ').match(/^npx cdk deploy --all .*--parameters.*$/gm);
-  expect(commands.length).toBeGreaterThan(1);
+test('each documented parameter names its stack, and each command is one that the templates take', async () => {
+  const root = fileURLToPath(new URL('../..', import.meta.url));
+  const pages = globSync(['*.md', '{docs,examples,templates}/**/*.md', 'lib/cli/commands/*.ts'], { cwd: root });
+  const commands = pages
+    .flatMap((page) => readFileSync(join(root, page), 'utf8').replaceAll('\\\n', ' ').split('\n'))
+    .filter((line) => /--parameters \w/.test(line) && !line.includes('STACK:NAME=VALUE'));
+  expect(commands.length).toBeGreaterThan(5);
   for (const command of commands) {
-    const given = [...command.matchAll(/--parameters (\S+)/g)].map(([, pair]) =>
-      pair.match(/^([\w-]+):(\w+)=(.*)$/).slice(1),
-    );
+    const given = [...command.matchAll(/--parameters (?:([\w-]+):)?(\w+)=([^\s`]*)/g)].map((match) => match.slice(1));
     for (const [stackName, name] of given)
       expect(declared).toContainEqual(expect.objectContaining({ stackName, name }));
-    await resolve(stacks, {
-      Timezone: undefined,
-      ...Object.fromEntries(given.map(([, name, value]) => [name, value])),
-    });
+    const values = given.flatMap(([, name, value]) => (/^(<|ZONE$)/.test(value) ? [] : [[name, value]]));
+    await resolve(stacks, Object.fromEntries(values));
   }
 });
 
