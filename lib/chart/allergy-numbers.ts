@@ -10,7 +10,12 @@ const isAllergy = ([{ type, resource, isForeign, key }]: History): boolean =>
 /** Gives each statement with no number to the numbered allergy that was last spoken of before it, or else the first. */
 export const withNumberedAllergies = (grouping: Grouping, ownerOf: (statement: Statement) => unknown): Grouping => {
   const hasNumber = ([{ resource }]: History) => sendersIdentifiers(resource).length > 0;
-  const nameOf = ([first]: History) => `${ownerOf(first)} ${first.resource && allergenOf(first.resource)}`;
+  const nameOf = (history: History) => {
+    // An IAM can put its allergen right.
+    const { resource } =
+      history.findLast((each) => each.resource?.code && !each.assumed?.includes('code')) ?? history[0];
+    return `${ownerOf(history[0])} ${resource && allergenOf(resource)}`;
+  };
   const numbered = Map.groupBy(
     grouping.histories.filter((each) => isAllergy(each) && hasNumber(each)),
     nameOf,

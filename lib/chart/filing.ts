@@ -31,8 +31,11 @@ const tokenOf = (identifier: Identifier | undefined) => identifier && `${identif
 const firstNumber = (resource: Resource) => sendersIdentifiers(resource)[0];
 const named = (name: string, value: unknown) => (value ? `${name} ${value}` : undefined);
 const inPatientSection = () => PATIENT_SECTION;
-const byNumberOr = (key: (resource: Resource) => string) => (resource: Resource) =>
-  tokenOf(firstNumber(resource)) ?? key(resource);
+/** Senders count each patient's allergies and problems from 1, so after a merge so short a number tells only with the code. */
+const byNumberOr = (key: (resource: Resource) => string) => (resource: Resource) => {
+  const number = firstNumber(resource);
+  return number && !isCounter(`${number.value}`) ? tokenOf(number) : `${tokenOf(number) ?? ''}${key(resource)}`;
+};
 
 export const IMMUNIZATIONS = 'immunizations';
 
@@ -148,10 +151,7 @@ const FILINGS = new Map<string, Filing>(
           : `${resource.occurrenceDateTime}`.slice(0, 10) + conceptKey(resource.vaccineCode);
       },
     },
-    MedicationAdministration: {
-      section: (dose) => named('doses', effectiveOf(dose)),
-      sameness: (dose) => `${drugOf(dose)} ${JSON.stringify(dose.dosage)}`,
-    },
+    MedicationAdministration: { section: (dose) => named('doses', effectiveOf(dose)), sameness: drugOf },
     MedicationDispense: { section: ({ whenHandedOver }) => named('dispenses', whenHandedOver), sameness: drugOf },
     ResearchSubject: { section: () => 'studies', sameness: ({ study }) => referenceIn(study) },
   } satisfies Record<string, Filing>),

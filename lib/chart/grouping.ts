@@ -3,7 +3,7 @@ import { uuidOf } from '../convert/identity.ts';
 import { withNumberedAllergies } from './allergy-numbers.ts';
 import { groupAppointments } from './appointments.ts';
 import { samenessOf } from './filing.ts';
-import { hasTwoNumbers, isAppointment, isOrder } from './numbers.ts';
+import { hasTwoNumbers, isAppointment, isOrder, isOrderSection } from './numbers.ts';
 import { isControl } from './order-statements.ts';
 import { groupOrders } from './orders.ts';
 import { groupReports, isReport, resultsAmong } from './reports.ts';
@@ -26,16 +26,30 @@ export interface Thing {
   readonly parent: Thing | undefined;
 }
 
+/** What lies outside a section, and still decides which things it holds. */
+interface Surroundings {
+  ownerOf(statement: Statement): unknown;
+  ordersHome(section: string): string;
+  readonly departed: readonly string[] | undefined;
+}
+
+/** The section of the number by which a dose or a dispense names its order. */
+const orderSectionOf = ({ type, links = {} }: Statement): string | undefined =>
+  type === 'MedicationAdministration' || type === 'MedicationDispense'
+    ? Object.values(links).find(isOrderSection)
+    : undefined;
+
 /**
  * Under one record number the bundle's ids tell things apart. Under two, things that look the same are one. So are the
- * parts of one order or report, which has other ids when it is named by another of its numbers.
+ * parts and doses of one order or report, which has other ids when it is named by another of its numbers.
  */
 const areOne = (a: History, b: History): boolean => {
   const messages = new Set(a.map(({ message }) => message.id));
   if (b.some(({ message }) => messages.has(message.id))) return false;
   // What a FHIR server had can be known by the identity of an earlier format, or by none of ours.
   if (a.every(({ isAdopted }) => isAdopted) && !b[0].isAdopted) return true;
-  return a.every(({ number, parent }) => number !== b[0].number || parent !== b[0].parent);
+  const namesOf = (each: Statement) => `${each.number} ${each.parent} ${orderSectionOf(each)}`;
+  return a.every((each) => namesOf(each) !== namesOf(b[0]));
 };
 
 const groupAlike = (statements: readonly Statement[], ownerOf: (statement: Statement) => unknown): Grouping => {
@@ -70,8 +84,9 @@ export class Things {
   readonly #reserved: ReadonlySet<string>;
 
   /** `statements` are a section's, without those about patients and moves. */
-  constructor(statements: readonly Statement[], ownerOf: (statement: Statement) => unknown) {
-    this.#reserved = new Set(statements.flatMap(({ type, resourceId }) => (resourceId ? `${type}/${resourceId}` : [])));
+  constructor(statements: readonly Statement[], { ownerOf, ordersHome, departed = [] }: Surroundings) {
+    const held = statements.flatMap(({ type, resourceId }) => (resourceId ? `${type}/${resourceId}` : []));
+    this.#reserved = new Set([...held, ...departed]);
     const roots = statements.filter(({ parent }) => !parent);
     for (const orders of Map.groupBy(roots.filter(isOrder), ownerOf).values())
       this.#add(groupOrders(orders), undefined);
@@ -81,8 +96,9 @@ export class Things {
     for (const reports of Map.groupBy(roots.filter(lastOf), (each) => ownerOf(lastOf(each) ?? each)).values())
       this.#add(groupReports(reports, resultsOf), undefined);
     this.#add(groupAppointments(roots.filter(isAppointment)), undefined);
+    const scopeOf = (each: Statement) => `${ownerOf(each)} ${ordersHome(orderSectionOf(each) ?? '')}`;
     const others = roots.filter((each) => !hasTwoNumbers(each) && !lastOf(each));
-    this.#add(withNumberedAllergies(groupAlike(others, ownerOf), ownerOf), undefined);
+    this.#add(withNumberedAllergies(groupAlike(others, scopeOf), ownerOf), undefined);
 
     for (let waiting = statements.filter(({ parent }) => parent); waiting.length; ) {
       const families = Map.groupBy(waiting, (each) => this.find(each.parent as string, each));

@@ -9,8 +9,15 @@ import { isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
 
 const INACTIVE = conceptOf(terminology('condition-clinical'), 'inactive');
 
-/** The name of the list that an entry of an ADT message is in. */
-export const listOf = ({ type, entry: { resource }, referrers }: Node): string | undefined => {
+/** The BAR messages that list all of a visit's diagnoses too. */
+const ACCOUNT_TRIGGERS = new Set<unknown>(['P01', 'P05']);
+
+/** The name of the list that an entry is in. */
+export const listOf = (
+  { type, entry: { resource }, referrers }: Node,
+  trigger: string | undefined,
+): string | undefined => {
+  if (!trigger?.startsWith('A') && !(type === 'Condition' && ACCOUNT_TRIGGERS.has(trigger))) return undefined;
   const users = referrers.filter((each) => each.type !== 'Provenance');
   // A guarantor or an insured person belongs to an account or a policy, and not to the list of NK1 segments.
   if (type === 'RelatedPerson') return users.length ? undefined : 'relatives';

@@ -200,7 +200,7 @@ export const readStatements = (entries: readonly Entry[], options: ReadOptions):
         parent: parent?.reference,
         links: linked.length ? Object.fromEntries(linked.map((each) => [each.reference, sectionFor(each)])) : undefined,
         reportStatus: parent?.type === 'DiagnosticReport' ? statedStatus(said.get(parent) as Said) : undefined,
-        list: list?.reference ?? (trigger?.startsWith('A') ? listOf(node) : undefined),
+        list: list?.reference ?? listOf(node, trigger),
       },
     };
   };

@@ -4,8 +4,9 @@ import { isSameTime, timeOf } from './likeness.ts';
 import { isOrder, numberOf, sectionOfNumber } from './numbers.ts';
 import { haveSameItem } from './order-statements.ts';
 import { isReport, namesService } from './reports.ts';
+import { union } from './section.ts';
 import type { Sections } from './sections.ts';
-import type { Statement } from './statement.ts';
+import { referenceOf, type Statement } from './statement.ts';
 
 const sectionsOfFillers = (orders: readonly Statement[]): string[] => [
   ...new Set(
@@ -47,8 +48,12 @@ export const refileReports = async (key: string, sections: Sections): Promise<vo
       }
       if (!home || others.length || home === place) continue;
       await sections.load([home]);
-      sections.move(place, home, (each) => each === report);
+      const moved = sections.move(place, home, (each) => each === report);
       const section = sections.get(key);
-      sections.set(key, { ...section, reportsIn: [...new Set([...(section.reportsIn ?? []), home])] });
+      sections.set(key, {
+        ...section,
+        reportsIn: union(section.reportsIn, [home]),
+        departed: union(section.departed, moved.map(referenceOf)),
+      });
     }
 };

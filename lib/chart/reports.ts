@@ -126,8 +126,10 @@ const mayMeanAnother = (revision: Statement, meant: readonly History[], corrects
   if (revision.isOfSeries && (!time || (!meant.length && !(withdraws(revision) && namesService(revision)))))
     return true;
   if (!time || meant.flat().some((each) => isSameTime(timeOf(each), time))) return false;
-  const isSeries = new Set(meant.map(([first]) => timeOf(first))).size > 1;
-  return isSeries || meant.some((each) => mayMeanNext(revision, each, correctsResults));
+  if (new Set(meant.map(([first]) => timeOf(first))).size > 1) return true;
+  // A reprocessing can shift the time of a revision that has found its report before.
+  const hasFound = ({ resourceId }: Statement) => resourceId !== undefined && resourceId === revision.resourceId;
+  return meant.some((each) => !each.some(hasFound) && mayMeanNext(revision, each, correctsResults));
 };
 
 /** A withdrawal as it counts for a further report, which keeps its own numbers, order and id. */

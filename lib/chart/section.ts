@@ -42,6 +42,8 @@ export interface Section {
   readonly ordersIn?: string | undefined;
   /** The sections to which reports have gone that came without their filler number. */
   readonly reportsIn?: readonly string[] | undefined;
+  /** The bundles' references for what has gone to those sections. The next report of a series comes with the same. */
+  readonly departed?: readonly string[] | undefined;
   /** It holds the first reports of a long series, and the others are filed by their times. */
   readonly isFull?: true | undefined;
   /** In the patient's section: a merge or a move has yet to reach the other sections. */
@@ -145,17 +147,20 @@ export const withStatements = (section: Section, all: readonly Statement[]): Sec
   return isSameJson(statements, section.statements) ? section : { ...section, statements };
 };
 
+export const union = (a: readonly string[] = [], b: readonly string[] = []): string[] | undefined =>
+  a.length || b.length ? [...new Set([...a, ...b])] : undefined;
+
 /** `section` with the content of `other` too. Doing it twice changes nothing. */
 export const joinSections = (section: Section, other: Section): Section => {
   const nameOf = (statement: Statement) => `${statement.message.id} ${referenceOf(statement)}`;
   const added = new Set(other.statements.map(nameOf));
   const held = new Set(section.resources.map(referenceOfHeld));
-  const reportsIn = [...new Set([...(section.reportsIn ?? []), ...(other.reportsIn ?? [])])];
   return {
     statements: inOrder([...section.statements.filter((each) => !added.has(nameOf(each))), ...other.statements]),
     resources: [...section.resources, ...other.resources.filter((each) => !held.has(referenceOfHeld(each)))],
     ordersIn: section.ordersIn ?? other.ordersIn,
-    reportsIn: reportsIn.length ? reportsIn : undefined,
+    reportsIn: union(section.reportsIn, other.reportsIn),
+    departed: union(section.departed, other.departed),
     isFull: section.isFull ?? other.isFull,
     needsSweep: section.needsSweep ?? other.needsSweep,
   };

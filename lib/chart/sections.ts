@@ -90,10 +90,10 @@ export class Sections {
   }
 
   /** Moves statements, with what came as parts of them, and with the resources that nothing else speaks of. */
-  move(from: string, to: string, isMoved: (statement: Statement) => boolean): void {
+  move(from: string, to: string, isMoved: (statement: Statement) => boolean): Statement[] {
     const source = this.get(from);
     const moved = new Set(source.statements.filter(isMoved));
-    if (!moved.size) return;
+    if (!moved.size) return [];
     const told = new Map(source.statements.map((each) => [`${referenceOf(each)} ${each.message.id}`, each]));
     // What a part came with can have been dropped as needless.
     const first = new Map(source.statements.toReversed().map((each) => [referenceOf(each), each]));
@@ -106,17 +106,21 @@ export class Sections {
     const left = source.statements.filter((each) => !moved.has(each));
     const staying = new Set(left.filter(({ resourceId }) => resourceId).map(heldBy));
     const going = new Set([...moved].map(heldBy)).difference(staying);
-    // A resource that stays behind may have the bundle's id for the statement.
-    const statements = [...moved].map((each) =>
-      staying.has(heldBy(each))
-        ? { ...each, resourceId: undefined, preferredId: uuidOf(each.type, [each.id, each.message.id]) }
-        : each,
-    );
+    // Another resource, here or in a third section, may have the bundle's id for a statement that brings none along.
+    const taken = new Set([...staying, ...(source.departed ?? [])]);
+    const statements = [...moved].map((each) => {
+      if (each.resourceId && going.has(heldBy(each))) return each;
+      const preferredId = taken.has(referenceOf(each))
+        ? uuidOf(each.type, [each.id, each.message.id])
+        : each.preferredId;
+      return { ...each, resourceId: undefined, preferredId };
+    });
     const { true: resources = [], false: kept = [] } = Object.groupBy(
       source.resources,
       (held) => `${going.has(referenceOfHeld(held))}`,
     );
     this.set(to, joinSections(this.get(to), { statements, resources }));
     this.set(from, { ...source, statements: left, resources: kept });
+    return statements;
   }
 }

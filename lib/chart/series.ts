@@ -11,12 +11,21 @@ import type { Sections } from './sections.ts';
 import { referenceOf, type Said } from './statement.ts';
 import type { View } from './view.ts';
 
-const MAX_TIMES_A_SECTION = 12;
+/** A laboratory's series is slower, and its times can still be put right, so it may grow longer. */
+const MAX_TIMES = { inAll: 100, inHalfADay: 12 };
+const HALF_A_DAY_MS = 12 * 3_600_000;
 /** Each costs as much as all before it. A culture takes a dozen. */
 const MAX_MESSAGES_A_REPORT = 100;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 const timesIn = (key: string, sections: Sections) => sections.get(key).statements.filter(isReport).map(timeOf);
+
+const isLong = (times: readonly (string | undefined)[]): boolean => {
+  const instants = [...new Set(times.flatMap((time) => (time ? Date.parse(time) : [])))].sort((a, b) => a - b);
+  const isDense = (last: number, index: number) =>
+    last - Number(instants[index - MAX_TIMES.inHalfADay + 1]) < HALF_A_DAY_MS;
+  return instants.length >= MAX_TIMES.inAll || instants.some(isDense);
+};
 
 /** The instant by which a report is filed, unless it has none or its number's section has that one already. */
 const instantOf = ({ section, said }: Placed, sections: Sections): number | undefined => {
@@ -40,7 +49,7 @@ const relinked = ({ section, said }: Placed, homes: ReadonlyMap<string, string>)
 export const fileSeries = (placed: readonly Placed[], sections: Sections): readonly Placed[] => {
   const reports = placed.filter(({ said }) => isReport(said));
   for (const { section } of reports)
-    if (!sections.get(section).isFull && new Set(timesIn(section, sections)).size >= MAX_TIMES_A_SECTION)
+    if (!sections.get(section).isFull && isLong(timesIn(section, sections)))
       sections.set(section, { ...sections.get(section), isFull: true });
   const ofSeries = new Map(
     reports

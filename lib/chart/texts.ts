@@ -26,12 +26,11 @@ export const repeatedIn = (text: string): ((other: string) => boolean) => {
     other.split('\n').every((line) => lines.has(squeezed(line))) || whole.startsWith(`${squeezed(other)} `);
 };
 
-const lengthOf = (lines: readonly Statement[]): number =>
-  lines.reduce((sum, line) => sum + textOf(line).split('\n').length, 0);
+const lengthOf = (text: Statement): number => textOf(text).split('\n').length;
 
 /** Whether a text skips some of the line numbers that `known` had, and so may be only the lines that changed. */
 export const isExcerptOf = (text: Statement, known: Statement): boolean =>
-  (text.lineAfterGap ?? 0) > (known.firstLine ?? 1) && lengthOf([text]) < lengthOf([known]);
+  (text.lineAfterGap ?? 0) > (known.firstLine ?? 1) && lengthOf(text) < lengthOf(known);
 
 /** The word tells, or OBX-11 `A` or `B` on a text's first line. */
 const opensAddendum = (line: Statement): boolean => {
@@ -48,6 +47,11 @@ export const addendaIn = (message: readonly Statement[]): Set<Statement> => {
   return new Set([...texts].flatMap((text) => (opensAddendum(text[0]) ? text : [])));
 };
 
+const WHOLE_SHARE = 0.8;
+
+/** The number or the date in "Addendum 2:". */
+const headingOf = (line: Statement): string | undefined => /^\W*addend\w*[\s#(]*([\d/.-]*\d)/i.exec(textOf(line))?.[1];
+
 /** Gives a test of whether an addendum ends a line. `isCumulative` says that its message repeats other results. */
 const endedByAddendum = (given: History, standing: readonly Statement[], isCumulative: boolean) => {
   const [{ resource, reportStatus }] = given;
@@ -57,9 +61,12 @@ const endedByAddendum = (given: History, standing: readonly Statement[], isCumul
     byMessage(standing),
     ([first]) => `${opensAddendum(first)}`,
   );
-  // A corrected report often opens with a note of why. It is then no shorter than the text that it replaces.
-  const isWhole = corrects && body.length > 0 && lengthOf(given) >= Math.max(2, lengthOf(body.flat()));
-  const replaced = isCorrected || (corrects && isCumulative) ? addenda.at(-1) : undefined;
+  // A corrected report often opens with a note of why. The rest is then about as long as the text that it replaces.
+  const [, ...rest] = given.flatMap((each) => textOf(each).split('\n'));
+  const bodyLength = body.flat().map(textOf).join('\n').length;
+  const isWhole = corrects && bodyLength > 0 && rest.join('\n').length >= WHOLE_SHARE * bodyLength;
+  const isNamesake = ([first]: History) => headingOf(first) === headingOf(given[0]);
+  const replaced = isCorrected || (corrects && isCumulative) ? addenda.findLast(isNamesake) : undefined;
   const isRepeated = repeatedIn(given.map(textOf).join('\n'));
   return (line: Statement): boolean =>
     (isWhole && isFirstLine(given[0])) || replaced?.includes(line) || (textOf(line) !== '' && isRepeated(textOf(line)));

@@ -40,7 +40,11 @@ export class View {
     let things = this.#things.get(key);
     if (!things) {
       const statements = this.#section(key).statements.filter((each) => each.intent !== 'move' && !isOfPatient(each));
-      things = new Things(statements, (statement) => this.ownerOf(statement, key));
+      things = new Things(statements, {
+        ownerOf: (statement) => this.ownerOf(statement, key),
+        ordersHome: (section) => this.#ordersHome(section),
+        departed: this.#section(key).departed,
+      });
       this.#things.set(key, things);
     }
     return things;

@@ -53,6 +53,16 @@ test('a reprocessing withdraws a field that it no longer gives, and the older bu
   expect(await pipeline.send(first)).toEqual([]);
 });
 
+test('a withdrawal that is reprocessed with another time stays with its report', async () => {
+  const withdrawal = (time) => toRecord(message('ORU^R01', '1100', obr({ 7: time, 25: 'X' })));
+  const first = withdrawal('202406010000+0000');
+  const pipeline = storePipeline();
+  await pipeline.send(message('ORU^R01', '1000', obr({ 25: 'F' }), obx('2823-3', 4, 'F')), first);
+  const { value } = withdrawal('202406010000-0400');
+  await pipeline.send(withHeaders({ ...first, value }, { 'wardwire-reprocess': 'tell', 'wardwire-converted': '2' }));
+  expect(chartAfter(pipeline).lines('Observation')).toEqual(['2823-3 4 cancelled']);
+});
+
 describe('what could mean several things is refused, whichever arrives first', () => {
   const twins = message('ORU^R01', '1000', obr({ 25: 'F' }), obx('2823-3', 4, 'F'), obx('2823-3', 5, 'F'));
   const correction = message('ORU^R01', '1100', obr({ 25: 'C' }), obx('2823-3', 6, 'C'));

@@ -151,4 +151,27 @@ export const lists = {
     ],
     has('AllergyIntolerance', '7980 active'),
   ],
+  "an IAM that puts its allergen right leaves another sender's allergy": [
+    (send) => [
+      send('ADT^A04@WEST', pid(), ...allergies(7980)),
+      send('ADT^A60', pid(), iam('A|#1^EAST')),
+      send('ADT^A60', pid(), iam('U|#1^EAST').replace(7980, 2670)),
+    ],
+    has('AllergyIntolerance', '2670 active', '7980 active'),
+  ],
+  "a merge keeps both patients' first allergies, which have one number": [
+    (send) => [
+      send('ADT^A60', pid('B'), iam('A|1^EAST')),
+      send('ADT^A60', pid(), iam('A|1^EAST').replace(7980, 2670)),
+      merge(send),
+    ],
+    has('AllergyIntolerance', '2670 active', '7980 active'),
+  ],
+  'a diagnosis that billing codes anew ends the old one': [
+    (send) => [
+      send('BAR^P01', 'EVN|P01', pid('A', { 18: '#C1^^^EAST' }), pv1(), diagnosis('C50.9', 'F')),
+      send('BAR^P05', 'EVN|P05', pid('A', { 18: '#C1^^^EAST' }), pv1(), diagnosis('D24.9', 'F')),
+    ],
+    has('Condition', 'C50.9 inactive', 'D24.9 active'),
+  ],
 };

@@ -169,4 +169,28 @@ export const orders = {
     ],
     hasOrders('24326-1 completed'),
   ],
+  "a dose is corrected after a merge and under its order's other number, and another order's dose stays": [
+    (send) => {
+      const dose = (patient, numbers, amount) =>
+        send(
+          'RAS^O17',
+          pid(patient),
+          `ORC|RE|${numbers}`,
+          `RXA|0|1|202406010100+0000||855332^Warfarin^RXNORM|${amount}|mg^^UCUM`,
+        );
+      return [
+        dose('B', '#P1^EAST|#F1^RX', 5),
+        send('ADT^A40', pid(), 'MRG|#B^^^EAST^MR'),
+        dose('A', '#P2^EAST', 1),
+        dose('A', '#P1^EAST', 4),
+        dose('A', '|#F1^RX', 3),
+      ];
+    },
+    ({ all }) =>
+      expect(
+        all('MedicationAdministration')
+          .map(({ dosage }) => dosage.dose.value)
+          .sort(),
+      ).toEqual([1, 3]),
+  ],
 };

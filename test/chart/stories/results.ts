@@ -139,10 +139,10 @@ export const results = {
   ],
   'a long series under one number keeps each report, through a merge too': [
     (send) => {
-      const reading = (day, status, ...results) =>
-        send('ORU^R01', pid('B'), obr({ 7: `202405${day}0800+0000`, 25: status }), ...results);
+      const reading = (minute, status, ...results) =>
+        send('ORU^R01', pid('B'), obr({ 7: `2024050108${minute}+0000`, 25: status }), ...results);
       return [
-        ...SERIES.map((day) => reading(day, 'F', potassium(day, 'F'))),
+        ...SERIES.map((minute) => reading(minute, 'F', potassium(minute, 'F'))),
         reading(10, 'C', potassium(1, 'C')),
         reading(23, 'C', potassium(2, 'C')),
         reading(24, 'X'),
@@ -150,7 +150,7 @@ export const results = {
       ];
     },
     (chart) => {
-      const finals = SERIES.slice(1, -2).map((day) => `final ${day}`);
+      const finals = SERIES.slice(1, -2).map((minute) => `final ${minute}`);
       hasReports('cancelled -', 'corrected 1', 'corrected 2', ...finals)(chart);
       expect(chart.ownersOf('Observation')).toEqual(SERIES.map(() => 'A'));
       const orders = chart.all('DiagnosticReport').map(({ basedOn }) => chart.follow(basedOn[0]));
@@ -350,5 +350,36 @@ export const results = {
   'a preliminary answer in a word stays beside the final report': [
     (send) => [report(send, 'P', obx('5195-3', 'Reactive', 'P', { 2: 'ST' })), report(send, 'F', potassium(4, 'F'))],
     hasReports('final Reactive,4'),
+  ],
+  "each day's report keeps an id of its own when it gains its accession": [
+    (send) =>
+      [1, 2, 3, 4].flatMap((day) => [
+        reportWith(send, { ...onDay(day, 'P'), 3: '' }, potassium(9, 'P')),
+        reportWith(send, { ...onDay(day, 'F'), 3: `#F${day}^LAB` }, potassium(day, 'F')),
+      ]),
+    hasReports('final 1', 'final 2', 'final 3', 'final 4'),
+  ],
+  'a short addendum of two lines leaves a text of one': [
+    (send) => [
+      report(send, 'F', line('', 'A mass of 3 cm in the upper lobe. Carcinoma', 'F')),
+      report(send, 'C', line('', 'Addendum:', 'C'), line('', 'Called the ward', 'C')),
+    ],
+    hasResults(
+      '22637-3 A mass of 3 cm in the upper lobe. Carcinoma final',
+      '22637-3 Addendum:\nCalled the ward corrected',
+    ),
+  ],
+  'a corrected addendum replaces the one with its number': [
+    (send) => [
+      report(send, 'F', line('', 'Carcinoma', 'F')),
+      ...['1: ER positive', '2: HER2 negative', '1: ER negative'].map((text) =>
+        report(send, 'C', line('', `Addendum ${text}`, 'C')),
+      ),
+    ],
+    hasResults(
+      '22637-3 Addendum 1: ER negative corrected',
+      '22637-3 Addendum 2: HER2 negative corrected',
+      '22637-3 Carcinoma final',
+    ),
   ],
 };
