@@ -14,13 +14,25 @@ const SIGN = String.raw`[!-/:-@[-\x60{-~]`;
 /** A note may have a line such as `FHS: 140`, so with any separator but the usual one the delimiters must follow. */
 const ENVELOPE = String.raw`(?:MSH|[FB]HS)(?:\||${SIGN}{3})|[FB]TS(?:\||(?:${SIGN}\d{0,9})?[\r\n\x1C])`;
 const BOUNDARY = new RegExp(
-  String.raw`(?:\x0B(?:${BOM}|\r?\n|\r)?|[\r\n\0\x1C]|${BOM})[ \t]{0,16}(?=(${ENVELOPE}))|\x1C`,
+  String.raw`(?:\x0B(?:${BOM}|\r?\n|\r)?|[\r\n\0\x1C]|${BOM})[ \t]{0,16}(?=(${ENVELOPE}))|[\x0B\x1C]`,
   'g',
 );
 const NOT_BLANK = new RegExp(String.raw`[^ \t-\r\0\x1A${BOM}]`);
 /** Longer than any boundary, so that one which a chunk cuts is found with the next chunk. */
 const HELD_BACK = 40;
 const KEPT_OF_OVERSIZE = 4096;
+
+/** A line end, padding, the next frame or the end of a DOS file. */
+const AFTER_END = new Set([0x0d, 0x0a, 0x00, 0x0b, 0x1c, 0x1a]);
+
+/** Before any other byte, the end byte of a frame lay inside a value. */
+export const followsEnd = (byte: number): boolean => AFTER_END.has(byte);
+
+export const strayEnd = (): PermanentError =>
+  new PermanentError('HL7_OPEN_FRAME', 'the message holds the byte 1C, which ends an MLLP frame, so it is cut short');
+
+const neverEnds = (): PermanentError =>
+  new PermanentError('HL7_OPEN_FRAME', 'an MLLP frame begins but never ends, so the message may be cut short');
 
 /** Cuts a stream into messages: files of many, batch files and MLLP frames. It holds one message at a time. */
 export class MessageSplitter {
@@ -33,7 +45,7 @@ export class MessageSplitter {
   #isInFrame = false;
   #messagesInBatch = 0;
 
-  /** The pieces that this chunk completes. An MLLP frame is complete at its 1C byte. */
+  /** The pieces that this chunk completes. An MLLP frame is complete with the byte after its 1C. */
   push(chunk: Uint8Array): Piece[] {
     return this.#scan(Buffer.concat([this.#held, chunk]), HELD_BACK);
   }
@@ -41,20 +53,23 @@ export class MessageSplitter {
   end(): Piece[] {
     const isInLine = !/[\r\n]$/.test(this.#held.toString('latin1')) && /[FB]TS/.test(this.#held.toString('latin1'));
     const pieces = this.#scan(isInLine ? Buffer.concat([this.#held, Buffer.from('\r')]) : this.#held, 0);
-    this.#close(pieces, this.#isInFrame);
+    this.#close(pieces, this.#isInFrame ? neverEnds() : undefined);
     return pieces;
   }
 
   #scan(bytes: Buffer, heldBack: number): Piece[] {
     const pieces: Piece[] = [];
     const text = bytes.toString('latin1');
-    const limit = Math.max(text.length - heldBack, text.lastIndexOf('\x1C') + 1);
+    const limit = Math.max(text.length - heldBack, text.slice(0, -1).lastIndexOf('\x1C') + 1);
     let done = 0;
     for (const { 0: lead, 1: envelope, index } of text.matchAll(BOUNDARY)) {
       if (index >= limit) break;
       const opensFrame = lead[0] === '\x0B';
+      // Outside a frame, a lone start byte is a word processor's line break.
+      if (opensFrame && !envelope && !this.#isInFrame) continue;
+      const isStray = lead === '\x1C' && !envelope && !followsEnd(bytes[index + 1] ?? 0);
       this.#append(bytes.subarray(done, lead[0] === '\r' || lead[0] === '\n' ? index + 1 : index));
-      this.#close(pieces, opensFrame && this.#isInFrame);
+      this.#close(pieces, isStray ? strayEnd() : opensFrame && this.#isInFrame ? neverEnds() : undefined);
       if (opensFrame || lead[0] === '\x1C') this.#isInFrame = opensFrame;
       this.#opener = envelope?.slice(0, 3);
       done = index + lead.length;
@@ -70,16 +85,12 @@ export class MessageSplitter {
     else if (this.#parts.length !== 1) this.#parts = [Buffer.concat([...this.#parts, bytes], KEPT_OF_OVERSIZE)];
   }
 
-  #close(pieces: Piece[], isCutShort: boolean): void {
+  #close(pieces: Piece[], error: PermanentError | undefined): void {
     const bytes = Buffer.concat(this.#parts);
     if (this.#opener === 'MSH') this.#messagesInBatch++;
     if (this.#size > MAX_MESSAGE_BYTES) pieces.push({ bytes, error: tooLarge() });
     else if (this.#opener !== 'MSH') this.#closeEnvelope(pieces, bytes);
-    else if (!isCutShort) pieces.push({ bytes });
-    else {
-      const cause = 'an MLLP frame begins but never ends, so the message may be cut short';
-      pieces.push({ bytes, error: new PermanentError('HL7_OPEN_FRAME', cause) });
-    }
+    else pieces.push(error ? { bytes, error } : { bytes });
     this.#parts = [];
     this.#size = 0;
   }

@@ -11,7 +11,7 @@ import {
   toAcknowledgement,
   type Verdict,
 } from './acknowledgements.ts';
-import { FrameReader, toFrame } from './frames.ts';
+import { FrameReader, TRAILER, toFrame } from './frames.ts';
 
 /** Resolves once Kafka has acknowledged the messages, in order. */
 export type StoreMessages = (messages: readonly Buffer[]) => Promise<void>;
@@ -40,6 +40,8 @@ const STORED: Verdict = { kind: 'stored' };
 const UNAVAILABLE: Verdict = { kind: 'unavailable', cause: 'the message could not be stored; send it again' };
 const RETRY_MS = 1000;
 const LINGER_MS = 2000;
+/** An end byte that nothing follows for this long is taken to end its frame. */
+const TRAILER_WAIT_MS = 100;
 const LARGE_FRAME_BYTES = 64 * 1024;
 
 /** A frame usually holds one message. A batch is taken or refused whole. */
@@ -77,7 +79,7 @@ export class Conversation {
       if (this.#reader.isInFrame && !this.#isBusy) socket.destroy();
     });
     try {
-      for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
+      for await (const chunk of this.#chunks()) {
         this.#isBusy = true;
         const hasRoom = reserve(chunk.length);
         held += chunk.length;
@@ -110,6 +112,19 @@ export class Conversation {
   cutOff(): void {
     this.#isCutOff = true;
     this.#socket.destroy();
+  }
+
+  /** What the sender writes, with the trailer that it leaves out. */
+  async *#chunks(): AsyncGenerator<Buffer> {
+    const reads = this.#socket.iterator({ destroyOnReturn: false });
+    while (true) {
+      const next = reads.next();
+      if (this.#reader.isEnding && !(await Promise.race([next.catch(() => {}), sleep(TRAILER_WAIT_MS)]))?.value)
+        yield TRAILER;
+      const { done, value } = await next;
+      if (done) return;
+      yield value;
+    }
   }
 
   #hangUp(): void {

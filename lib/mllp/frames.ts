@@ -1,30 +1,40 @@
 import { PermanentError } from '../errors.ts';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../hl7v2/limits.ts';
-import type { Piece } from '../hl7v2/splitter.ts';
+import { followsEnd, type Piece, strayEnd } from '../hl7v2/splitter.ts';
+import { readHeader } from './acknowledgements.ts';
 
 const START = 0x0b;
-const END = Buffer.from([0x1c, 0x0d]);
-// A lone start byte can be a word processor's line break inside a note.
-const RESTART = Buffer.from('\x0bMSH');
+const END = 0x1c;
+/** What should follow the end byte. Some senders leave it out, or send a line feed. */
+export const TRAILER = Buffer.of(0x0d);
 const UNFRAMED = 'MSH|^~';
 /** Enough to answer a frame that is refused. */
 const KEPT_OF_REFUSED = 4096;
 
-export const toFrame = (payload: Buffer): Buffer => Buffer.concat([Buffer.of(START), payload, END]);
+export const toFrame = (payload: Buffer): Buffer => Buffer.concat([Buffer.of(START), payload, Buffer.of(END), TRAILER]);
 
-const cutShort = () => new PermanentError('HL7_OPEN_FRAME', 'the frame was cut short by the start of the next');
+const cutShort = () =>
+  new PermanentError('HL7_OPEN_FRAME', 'the frame was cut short by the byte 0B, which starts another');
 
 const notFramed = () => new PermanentError('HL7_NOT_FRAMED', 'the message lacks the byte 0B that starts an MLLP frame');
 
-/** Finds frames, whatever the reads that they arrive in. Between frames a message is refused, and all else dropped. */
+/**
+ * Finds frames, whatever the reads that they arrive in. A frame stops at its first start byte or end byte, and only the
+ * latter can leave it whole. Between frames a message is refused, and all else dropped.
+ */
 export class FrameReader {
   #parts: Buffer[] = [];
   #size = 0;
-  #isOpen = false;
-  #lastByte: number | undefined;
+  #place: 'between' | 'inside' | 'ending' = 'between';
+  #followsCut = false;
 
   get isInFrame(): boolean {
-    return this.#isOpen;
+    return this.#place !== 'between';
+  }
+
+  /** The last byte was an end byte, and only the next can tell whether it lay inside a value. */
+  get isEnding(): boolean {
+    return this.#place === 'ending';
   }
 
   /** The bytes of the open frame that are in memory. */
@@ -33,30 +43,37 @@ export class FrameReader {
   }
 
   get #isOversize(): boolean {
-    return this.#size > MAX_MESSAGE_BYTES + END.length;
+    return this.#size > MAX_MESSAGE_BYTES;
   }
 
   push(chunk: Buffer): Piece[] {
     const frames: Piece[] = [];
     for (let at = 0; at < chunk.length; ) {
-      if (!this.#isOpen) {
-        const start = chunk.indexOf(START, at);
-        const between = chunk.subarray(at, start < 0 ? undefined : start);
-        const header = between.indexOf(UNFRAMED);
-        if (header >= 0) frames.push({ bytes: between.subarray(header), error: notFramed() });
+      if (this.#place === 'ending') this.#close(frames, followsEnd(chunk[at] as number) ? undefined : strayEnd());
+      const start = chunk.indexOf(START, at);
+      const stretch = chunk.subarray(at, start < 0 ? undefined : start);
+      if (this.#place === 'inside') {
+        const end = stretch.indexOf(END);
+        this.#append(end < 0 ? stretch : stretch.subarray(0, end));
+        if (end >= 0) {
+          this.#place = 'ending';
+          at += end + 1;
+          continue;
+        }
         if (start < 0) break;
-        at = start + 1;
-        this.#isOpen = true;
+        // A start byte that is doubled cuts nothing.
+        if (this.#size) {
+          this.#close(frames, cutShort());
+          this.#followsCut = true;
+        }
+      } else {
+        const header = stretch.indexOf(UNFRAMED);
+        if (header >= 0) frames.push({ bytes: stretch.subarray(header), error: notFramed() });
+        if (start < 0) break;
       }
-      const isEndSplit = at === 0 && this.#lastByte === END[0] && chunk[0] === END[1];
-      const found = isEndSplit ? -1 : chunk.indexOf(END, at);
-      const isComplete = isEndSplit || found >= 0;
-      const next = isComplete ? found + END.length : chunk.length;
-      this.#append(chunk.subarray(at, next));
-      if (isComplete) this.#close(frames);
-      at = next;
+      this.#place = 'inside';
+      at = start + 1;
     }
-    this.#lastByte = chunk.at(-1);
     return frames;
   }
 
@@ -67,17 +84,12 @@ export class FrameReader {
     else if (!wasOversize) this.#parts = [Buffer.concat([...this.#parts, bytes], KEPT_OF_REFUSED)];
   }
 
-  #close(frames: Piece[]): void {
-    const whole = Buffer.concat(this.#parts);
-    if (this.#isOversize) frames.push({ bytes: whole, error: tooLarge() });
-    else {
-      let start = 0;
-      for (let restart = whole.indexOf(RESTART); restart >= 0; restart = whole.indexOf(RESTART, start)) {
-        if (restart > start) frames.push({ bytes: whole.subarray(start, restart), error: cutShort() });
-        start = restart + 1;
-      }
-      frames.push({ bytes: whole.subarray(start, -END.length) });
-    }
-    [this.#parts, this.#size, this.#isOpen] = [[], 0, false];
+  #close(frames: Piece[], fault: PermanentError | undefined): void {
+    const bytes = Buffer.concat(this.#parts);
+    const error = this.#isOversize ? tooLarge() : fault;
+    // The rest of a message that held a start byte. A second answer would be taken for that of the sender's next one.
+    const isRest = this.#followsCut && !readHeader(bytes);
+    if (!isRest) frames.push(error ? { bytes, error } : { bytes });
+    [this.#parts, this.#size, this.#place, this.#followsCut] = [[], 0, 'between', false];
   }
 }

@@ -24,6 +24,7 @@ const FILES = {
   'frames with padding between them': [A, B, C].map(frame).join('\0\0'),
   'a byte order mark before a frame': `\uFEFF${[A, B, C].map(frame).join('')}`,
   'files joined with their byte order marks': [A, B, C].map((text) => `\uFEFF${text.trimEnd()}`).join(''),
+  'frames that end in 1C alone': [A, B, C].map((text) => `\x0B${text}\x1C`).join(''),
   batches: `FHS|^~\\&|X\rBHS|^~\\&|X\r${A}${B}BTS|2\rBHS|^~\\&\r${C}BTS|1\rFTS|2`,
   'a batch in a frame': frame(`BHS|^~\\&\r${A}${B}${C}BTS|3`),
 };
@@ -46,12 +47,15 @@ test('where the chunks end makes no difference', () =>
 test('a frame is given as soon as it ends, and not before', () => {
   const splitter = new MessageSplitter();
   expect(splitter.push(Buffer.from(`\x0B${A}`))).toEqual([]);
-  expect(splitter.push(Buffer.from('\x1C')).map(describePiece)).toEqual(['A']);
+  expect(splitter.push(Buffer.from('\x1C\r')).map(describePiece)).toEqual(['A']);
 });
 
 test.each([
   ['a wrong count', `BHS|^~\\&\r${A}BTS|2\r`, ['A', 'HL7_BATCH_COUNT']],
   ['a frame that is cut short', `\x0B${A}${frame(B)}\x0B${C}`, ['HL7_OPEN_FRAME', 'B', 'HL7_OPEN_FRAME']],
+  ['a start byte in a frame', frame(`${A}OBX|1|NM|NA||14\x0B0`) + frame(B), ['HL7_OPEN_FRAME', 'HL7_NO_HEADER', 'B']],
+  ['a start byte outside any frame', `${A}NTE|2||one\x0Btwo\r${B}`, ['A', 'B']],
+  ['an end byte in a value', `${A}OBX|1|NM|NA||14\x1C0\r${B}`, ['HL7_OPEN_FRAME', 'HL7_NO_HEADER', 'B']],
   ['text before a message', `Export of March\n${A}`, ['HL7_NO_HEADER', 'A']],
   ['segments after a trailer', `${A}BTS|1\r${PID()}\r${B}`, ['A', 'HL7_NO_HEADER', 'B']],
   ['a broken header', `${A}MSH|broken\r${B}`, ['A', 'HL7_BAD_DELIMITERS', 'B']],

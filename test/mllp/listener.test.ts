@@ -111,6 +111,31 @@ test('a message without a frame is refused with its cause', async () => {
   expect(answers[0]).toContain('MLLP frame');
 });
 
+test.each([
+  ['a batch', `\x0bBHS|^~\\&\r${message(2)}BTS|1\r\x1c\r`, ['AR 1', 'AA 2']],
+  ['a file', `\x0bFHS|^~\\&\r${message(2)}\x1c\r`, ['AR 1', 'AA 2']],
+  ['a line end and a message', `\x0b\r\n${message(2)}\x1c\r`, ['AR 1', 'AA 2']],
+  ['two start bytes and a message', `\x0b\x0b${message(2)}\x1c\r`, ['AR 1', 'AA 2']],
+  ['a start byte and the rest of it', '\x0b0|mmol/L\r\x1c\r', ['AR 1']],
+  ['an end byte and the rest of it', '\x1c0|mmol/L\r\x1c\r', ['AR 1']],
+])('a result that is cut off by %s is refused, with one answer', async (_, rest, expected) => {
+  const { stored, exchange } = await start();
+  const answers = await exchange(`\x0b${message(1)}OBX|1|NM|NA||14${rest}${framed(message(3))}`);
+  expect(resultsOf(answers)).toEqual([...expected, 'AA 3']);
+  expect(idsOf(stored)).not.toContain('1');
+});
+
+test.each(['\x1c', '\x1c\n', '\x1c\r\n'])('frames that end in %j are answered', async (ending) => {
+  const { stored, open } = await start();
+  const { socket, closed } = open();
+  const frame = (id) => `\x0b${message(id)}${ending}`;
+  socket.write(frame(1));
+  await once(socket, 'data');
+  socket.end(frame(2) + frame(3));
+  expect(resultsOf(await closed)).toEqual(['AA 1', 'AA 2', 'AA 3']);
+  expect(stored).toEqual([1, 2, 3].map((id) => message(id)));
+});
+
 test('when storing fails the answers are negative and the connection ends, so that nothing overtakes', async () => {
   let isDown = true;
   const { stored, open } = await start({ beforeStore: async () => isDown && Promise.reject(new Error('down')) });
