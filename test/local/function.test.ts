@@ -10,6 +10,7 @@ const HANDLER = `export const handler = async ({ act }) => {
   if (act === 'exit') process.exit(3);
   if (act === 'hang') await new Promise(() => {});
   if (act === 'grow') globalThis.kept = Buffer.alloc(300e6, 1);
+  if (act === 'spin') for (globalThis.kept = Buffer.alloc(300e6, 1); ; );
   return { pid: process.pid, variable: process.env.VARIABLE, home: process.env.HOME };
 };`;
 
@@ -40,6 +41,7 @@ test("keeps its process through a thrown error, and has only the template's envi
 test.each([
   ['exit', 'Runtime exited with status 3'],
   ['grow', 'Runtime.OutOfMemory'],
+  ['spin', 'Runtime.OutOfMemory'],
 ])('starts a new process after %s', async (act, message) => {
   create();
   const { pid } = (await invoke()).result;

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { type Child, startChild } from '../processes.ts';
 import { onMessage, type Report } from './channel.ts';
+import { toMegabytes, watchMemory } from './memory.ts';
 
 export interface FunctionSpec {
   /** Without the stack's name, such as `transform`. */
@@ -26,8 +27,6 @@ interface Instance {
   cpuMs: number;
   settle?: (outcome: Report | Invocation) => void;
 }
-
-const MEGABYTE = 2 ** 20;
 
 /** Runs a bundle as Lambda does: a process for each concurrent invocation, used again, and frozen while idle. */
 export class LocalFunction {
@@ -55,6 +54,10 @@ export class LocalFunction {
     const timer = setTimeout(resolve, timeoutSeconds * 1000, {
       error: `Task timed out after ${timeoutSeconds} seconds`,
     });
+    const stopWatching = watchMemory(instance.child.process.pid, (bytes) => {
+      const excess = this.#weigh(bytes);
+      if (excess) resolve(excess);
+    });
     const context = {
       functionName,
       functionVersion: '$LATEST',
@@ -67,6 +70,7 @@ export class LocalFunction {
     instance.channel.write(`${JSON.stringify(context)}\t${event}\n`);
     const outcome = await promise;
     clearTimeout(timer);
+    stopWatching();
     const invocation = await this.#finish(instance, outcome);
     this.usage.invocations++;
     if (invocation.error) this.usage.failures++;
@@ -89,17 +93,22 @@ export class LocalFunction {
     return () => signal('SIGCONT');
   }
 
+  /** Gives the failure, where the process has passed its memory. */
+  #weigh(peakBytes: number): Invocation | undefined {
+    const [peakMb, { memoryMb }] = [toMegabytes(peakBytes), this.spec];
+    this.usage.peakMb = Math.max(this.usage.peakMb, peakMb);
+    return peakMb > memoryMb ? { error: `Runtime.OutOfMemory: used ${peakMb} MB of ${memoryMb}` } : undefined;
+  }
+
   async #finish(instance: Instance, outcome: Report | Invocation): Promise<Invocation> {
     if (!('peakBytes' in outcome)) {
       await instance.child.kill();
       return outcome;
     }
-    const peakMb = Math.ceil(outcome.peakBytes / MEGABYTE);
-    this.usage.peakMb = Math.max(this.usage.peakMb, peakMb);
     this.usage.cpuMs += outcome.cpuMs - instance.cpuMs;
     instance.cpuMs = outcome.cpuMs;
-    if (peakMb > this.spec.memoryMb)
-      return this.#finish(instance, { error: `Runtime.OutOfMemory: used ${peakMb} MB of ${this.spec.memoryMb}` });
+    const excess = this.#weigh(outcome.peakBytes);
+    if (excess) return this.#finish(instance, excess);
     // A process that was killed as it answered must not be used again.
     if (this.#instances.has(instance) && instance.child.process.kill('SIGSTOP')) this.#idle.push(instance);
     return outcome;
