@@ -14,6 +14,7 @@ import { readSubscriptionsFile } from '../search/subscriptions-file.ts';
 import { matchingRules } from '../subscriptions/matching.ts';
 import { readRule } from '../subscriptions/read.ts';
 import { type Rule, SubscriptionError, whyExcluded } from '../subscriptions/subscription.ts';
+import { printable } from './operating/terminal.ts';
 
 interface ParsedRule {
   readonly rule: Rule;
@@ -76,7 +77,7 @@ export const explainer =
     const lines = rules.map((parsed) => {
       const reasons = reasonsFor(parsed, event, content);
       const matches = reasons.every((reason) => reason.matches);
-      return `${JSON.stringify({ subscription: parsed.rule.id, resource: formatReference(event), matches, reasons })}\n`;
+      return `${printable(JSON.stringify({ subscription: parsed.rule.id, resource: formatReference(event), matches, reasons }))}\n`;
     });
     return lines.join('');
   };

@@ -46,6 +46,22 @@ export const visitObjects = (value: unknown, visit: (object: JsonObject) => void
   }
 };
 
+const checkNesting = (value: unknown, depth = 0): void => {
+  if (typeof value !== 'object' || !value) return;
+  checkDepth(depth);
+  if (Array.isArray(value)) for (const item of value) checkNesting(item, depth + 1);
+  else for (const name in value) checkNesting((value as JsonObject)[name], depth + 1);
+};
+
+/** Most resources have too few brackets to be too deep, and counting those costs far less than a walk. */
+const mayBeTooDeep = (text: string): boolean => {
+  let count = 0;
+  for (const bracket of ['{', '['])
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1))
+      if (++count > MAX_DEPTH) return true;
+  return false;
+};
+
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export const toText = (json: Uint8Array | string): string => {
@@ -56,15 +72,24 @@ export const toText = (json: Uint8Array | string): string => {
   }
 };
 
-/** `JSON.parse`, with an error that quotes nothing. For reading only: written out again, decimals lose digits. */
-export const parseJson = (json: Uint8Array | string): unknown => {
-  const text = toText(json);
+const parseText = (text: string): unknown => {
   try {
     return JSON.parse(text);
   } catch (error) {
     const position = /in JSON at (position \d+)/.exec((error as Error).message)?.[1];
     throw new PermanentError('JSON_INVALID', `The text is not JSON${position ? ` at ${position}` : ''}`);
   }
+};
+
+/**
+ * `JSON.parse`, with an error that quotes nothing, and a limit on depth that makes the result safe to walk. For reading
+ * only: written out again, decimals lose digits.
+ */
+export const parseJson = (json: Uint8Array | string): unknown => {
+  const text = toText(json);
+  const value = parseText(text);
+  if (mayBeTooDeep(text)) checkNesting(value);
+  return value;
 };
 
 const endOfString = (text: string, opening: number): number => {

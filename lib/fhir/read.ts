@@ -1,4 +1,4 @@
-import { OutageError } from '../errors.ts';
+import { OutageError, type PermanentError } from '../errors.ts';
 import { type FhirClient, FhirServerFault } from './client.ts';
 import type { ResourceEvent } from './event.ts';
 import { parseExactJson, parseJson } from './json.ts';
@@ -12,8 +12,9 @@ export const parseAnswer = (text: string, resourceType: string, parse = parseExa
   try {
     const answer = parse(text);
     if (isResource(answer) && answer.resourceType === resourceType) return answer;
-  } catch {
-    // Reported below.
+  } catch (error) {
+    // This one resource is at fault. All else is reported below.
+    if ((error as PermanentError).code === 'JSON_TOO_DEEP') throw error;
   }
   throw new OutageError('FHIR_ANSWER_INVALID', `The FHIR server did not answer with a ${resourceType}: check its URL`);
 };

@@ -3,7 +3,7 @@ import { type Clause, satisfies } from './condition.ts';
 import { type Criteria, coversType } from './criteria.ts';
 import type { Path } from './definitions.ts';
 import { type Parameter, parametersOf } from './parameter.ts';
-import { Reading } from './reading.ts';
+import { Reading, textOf } from './reading.ts';
 
 export interface Reason {
   /** The resource type or one parameter, as the criteria have it. */
@@ -40,7 +40,7 @@ const verdict = ({ part, isNegated }: Clause, holds: boolean, count: number, pla
 
 /** Says of each part of the criteria whether the resource satisfies it, and why. */
 export const explain = (criteria: Criteria, resource: object, { showValues = false } = {}): Explanation => {
-  const resourceType = String((resource as JsonObject).resourceType);
+  const resourceType = textOf((resource as JsonObject).resourceType) ?? 'missing';
   const isCovered = coversType(criteria, resourceType);
   const [head = ''] = criteria.text.split('?', 1);
   const reasons: Reason[] = [{ part: head, matches: isCovered, reason: `the resource's type is ${resourceType}` }];

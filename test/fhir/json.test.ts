@@ -59,5 +59,6 @@ test.each([
 test('endless nesting is refused', () => {
   const nested = (number) => `${'['.repeat(5000)}${number}${']'.repeat(5000)}`;
   expect(() => parseExactJson(nested('1.0'))).toThrow(/nested more than/);
-  expect(() => visitObjects(parseExactJson(nested('1')), () => {})).toThrow(/nested more than/);
+  expect(() => parseExactJson(nested('1'))).toThrow(/nested more than/);
+  expect(() => visitObjects(JSON.parse(nested('1')), () => {})).toThrow(/nested more than/);
 });

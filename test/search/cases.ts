@@ -18,3 +18,16 @@ export const table = (resource, matching, others, options = {}) =>
 export const observation = (fields) => ({ resourceType: 'Observation', ...fields });
 export const patient = (fields) => ({ resourceType: 'Patient', ...fields });
 export const concept = (system, code, display = undefined) => ({ coding: [{ system, code, display }] });
+
+const nested = (before, after) => `${before.repeat(5000)}1${after.repeat(5000)}`;
+const DEEP_LIST = nested('[', ']');
+
+/** JSON that is nested 5,000 deep, in each way that it can come. */
+export const TOO_DEEP = [
+  nested('{"resourceType":"Bundle","type":"collection","entry":[{"resource":', '}]}'),
+  `{"resourceType":"Patient","id":"deep","name":[{"given":${DEEP_LIST}}]}`,
+  `{"payload":{"operationType":"UPDATE","payloadId":"Patient/deep","payloadVersion":${DEEP_LIST}}}`,
+  JSON.stringify({
+    payload: { operationType: 'UPDATE', payload: `{"resourceType":"Patient","id":"deep","name":${DEEP_LIST}}` },
+  }),
+];

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { packageRoot } from '../../lib/paths.ts';
-import { observation, patient } from './cases.ts';
+import { observation, patient, TOO_DEEP } from './cases.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'wardwire-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -137,4 +137,24 @@ test.each([
   [['--only', 'z'], /no subscription z/],
 ])('%j is wrong usage', (options, message) => {
   expect(match(SUBSCRIPTIONS, [], ...options)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+});
+
+test.each([[[]], [['--explain']]])(
+  'with %j, what is nested too deep is refused, and the rest is matched',
+  (options) => {
+    const input = [...TOO_DEEP, { resourceType: 'Patient', id: 'p', name: [{ family: 'Vale' }] }];
+    const { status, stderr, pairs } = match([subscription('s', 'Patient?name=vale')], input, ...options);
+    expect([status, pairs, stderr.match(/nested more than 200 deep/g).length]).toEqual([
+      1,
+      ['s Patient/p'],
+      TOO_DEEP.length,
+    ]);
+  },
+);
+
+test('--explain escapes the characters that steer a terminal', () => {
+  writeFileSync(join(folder, 's.json'), ndjson([subscription('s', 'Patient?name=vale')]));
+  const input = ndjson([{ resourceType: 'Patient', id: 'p', name: [{ family: '\u009B\u202E' }] }]);
+  const args = [join(packageRoot, 'bin/wardwire.js'), 'match', '--subscriptions', 's.json', '--explain'];
+  expect(`${spawnSync(process.execPath, args, { cwd: folder, input }).stdout}`).toContain('"\\u009b\\u202e"');
 });

@@ -98,17 +98,20 @@ test('no shape of resource disturbs the other subscriptions', async () => {
       ' ',
     ),
   );
+  const DEEP_LIST = `${'['.repeat(20_000)}${']'.repeat(20_000)}`;
+  const deepened = (fields) => JSON.parse(JSON.stringify(fields).replaceAll('"deep"', DEEP_LIST));
+  expect(explain(parsed[0], { resourceType: JSON.parse(DEEP_LIST) }).matches).toBe(false);
   const { odd } = fc.letrec((tie) => ({
     odd: fc.oneof(
       { maxDepth: 4 },
-      pick(null, true, 0, '', 'a', '#', '#a'),
+      pick(null, true, 0, '', 'a', '#', '#a', 'deep'),
       fc.array(tie('odd'), { maxLength: 2 }),
       fc.dictionary(name, tie('odd')),
     ),
   }));
   await fc.assert(
     fc.property(fc.dictionary(name, odd), (fields) => {
-      const resource = { ...fields, resourceType: 'Observation' };
+      const resource = { ...deepened(fields), resourceType: 'Observation' };
       const expected = parsed.flatMap((each, n) => (explain(each, resource).matches ? n : []));
       expect(expected).toContain(0);
       expect(index.match(resource)).toEqual(expected);

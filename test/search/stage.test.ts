@@ -9,6 +9,7 @@ import { createRegistry } from '../../lib/subscriptions/registry.ts';
 import { storePipeline } from '../store/pipeline.ts';
 import { startAws } from '../support/aws.ts';
 import { stageHarness } from '../support/stage.ts';
+import { TOO_DEEP } from './cases.ts';
 
 const [topics, timezone] = [{ matching: 'matching', delivery: 'delivery' }, 'America/Chicago'];
 const DELETES = 'http://hapifhir.io/fhir/StructureDefinition/subscription-send-delete-messages';
@@ -101,4 +102,14 @@ test('the match command and the match stage decide alike, and the store stage ad
   // A patient who is new to the charts is news for everyone, even one who was only mentioned or meant for one subscriber.
   const news = ['also-patients Patient/p1', 'patients Patient/p1', 'also-patients Patient/p3'];
   expect(await matchesOf(store.outputs())).toEqual([...EXPECTED, ...news].sort());
+});
+
+test('the match and store stages refuse at once what is nested too deep', async () => {
+  const table = openTable(await aws.createTable());
+  await createRegistry(table, { allowedEndpoints: [], topics }).seed(subscriptions);
+  for (const stage of [stageHarness(createMatchStage({ table, topics, timezone })), storePipeline()]) {
+    await stage.run([...TOO_DEEP, JSON.stringify(patient('p2'))].map((value) => ({ value })));
+    expect(stage.errors().map(({ code }) => code)).toEqual(TOO_DEEP.map(() => 'JSON_TOO_DEEP'));
+    expect(stage.outputs()).not.toEqual([]);
+  }
 });
