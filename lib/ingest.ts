@@ -4,14 +4,14 @@ import { feedKeyOf } from './feed-key.ts';
 import { HEADER, HEADERS_VERSION } from './kafka/headers.ts';
 import type { OutgoingRecord } from './kafka/record.ts';
 
-type Summarizer = Pick<Converter, 'summarize'>;
+type Summarizer = Pick<Converter, 'summarize' | 'senderOf'>;
 
 /** Who a message is from and about, as far as that can be read. */
 export type MessageIdentity = Partial<MessageSummary>;
 
 export interface Ingested extends MessageIdentity {
   readonly record: OutgoingRecord;
-  /** Why nothing of it could be read. */
+  /** Why no more of it than its sender could be read. */
   readonly error?: PermanentError;
 }
 
@@ -31,7 +31,8 @@ const summarize = (converter: Summarizer, message: Buffer | string): Omit<Ingest
 /** A message in the wrong charset will fail, but its ids are nearly always ASCII, and it should keep its place. */
 export const identifyMessage = (converter: Summarizer, bytes: Buffer | string): Omit<Ingested, 'record'> => {
   const read = summarize(converter, bytes);
-  return read.error?.code === 'HL7_BAD_CHARSET' ? summarize(converter, bytes.toString('latin1')) : read;
+  const best = read.error?.code === 'HL7_BAD_CHARSET' ? summarize(converter, bytes.toString('latin1')) : read;
+  return best.error ? { ...best, ...converter.senderOf(bytes) } : best;
 };
 
 /**

@@ -11,6 +11,7 @@ test("a message in the wrong charset keeps its patient's key", () => {
 
 test('a message with no readable patient is keyed by its feed', () => {
   expect(keyOf(brokenMessage(1))).toBe('feed:WARD');
+  expect(keyOf(`${brokenMessage(1)}a wrapped line`)).toBe('feed:WARD');
 });
 
 test.each([999, 2000, 1_000_000])('an identifier or feed name of %i characters gives a short key', (length) => {

@@ -2,7 +2,7 @@ import type { Bundle } from 'fhir/r4.js';
 import { ignorePermanent, PermanentError } from '../errors.ts';
 import { MAX_IDENTIFIER_LENGTH, tooLarge } from '../hl7v2/limits.ts';
 import type { Message, Warning } from '../hl7v2/message.ts';
-import { parseMessage } from '../hl7v2/parse.ts';
+import { parseHeader, parseMessage } from '../hl7v2/parse.ts';
 import { isTooLong } from './bundle.ts';
 import type { ConversionConfig } from './config.ts';
 import { Context, type Mapper } from './context.ts';
@@ -43,6 +43,8 @@ export interface MessageSummary {
   readonly charset: string;
 }
 
+export type Sender = Pick<MessageSummary, 'feed' | 'configuredFeed'>;
+
 export interface Converted extends MessageSummary {
   readonly status: 'converted';
   /** The bundle, on one line. It is text because `JSON.parse` turns a result of 1.50 into 1.5. */
@@ -66,6 +68,8 @@ export interface Converter {
   convert(message: Uint8Array | string): Conversion;
   /** Reads only the header and the patient's identifier. Throws a `PermanentError` only where it cannot parse. */
   summarize(message: Uint8Array | string): MessageSummary;
+  /** Reads MSH alone and runs no hook, for a message that cannot be summarized. Undefined where even MSH is faulty. */
+  senderOf(message: Uint8Array | string): Sender | undefined;
 }
 
 /** MSH-9 goes into metrics and errors, so anything but a code is kept out. */
@@ -102,13 +106,16 @@ const keyOf = (context: Context): string | undefined => {
 
 const nameOf = ({ type, trigger }: Context): string => (trigger ? `${type}^${trigger}` : type || 'unknown');
 
+const feedNameOf = (header: Message['header']): string =>
+  header.get(4) ?? header.field(4)?.get(2) ?? header.get(3) ?? 'unknown';
+
 const summaryOf = (context: Context): MessageSummary => {
   const { header } = context.message;
   return {
     key: keyOf(context),
     controlId: header.get(10),
     type: nameOf(context),
-    feed: header.get(4) ?? header.field(4)?.get(2) ?? header.get(3) ?? 'unknown',
+    feed: feedNameOf(header),
     configuredFeed: context.feed.name,
     charset: context.message.charset,
   };
@@ -185,6 +192,15 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
 
   return {
     summarize: (input) => summaryOf(open(input)),
+    senderOf(input) {
+      try {
+        const header = parseHeader(input);
+        checkNames(header.message);
+        return { feed: feedNameOf(header), configuredFeed: feedOf(header).name };
+      } catch (error) {
+        return ignorePermanent(error);
+      }
+    },
     convert(input) {
       const context = open(input);
       const { message, feed } = context;

@@ -35,6 +35,9 @@ const readHeader = (bytes: Buffer): Segment => {
   return new Message(text ?? line.toString('latin1'), text ? 'utf-8' : 'latin1').header;
 };
 
+/** The header of a message that may be faulty further on. */
+export const parseHeader = (input: Uint8Array | string): Segment => readHeader(withoutFraming(Buffer.from(input)));
+
 /** Undefined where MSH-18 names a character set that is not known. */
 const declaredCharset = (header: Segment): string | undefined => {
   // Later repetitions name the sets that ISO 2022 switches to, and its decoder reads the first as well.

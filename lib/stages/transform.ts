@@ -1,15 +1,16 @@
 import { isAscii } from 'node:buffer';
 import { hash } from 'node:crypto';
-import type { Converter } from '../convert/converter.ts';
+import type { Converter, Sender } from '../convert/converter.ts';
 import { describeSafely, PermanentError } from '../errors.ts';
 import { feedKeyOf } from '../feed-key.ts';
 import type { createFeedLog } from '../feeds.ts';
+import { identifyMessage } from '../ingest.ts';
 import { HEADER } from '../kafka/headers.ts';
 import type { Stage, StageRecord } from '../kafka/stage.ts';
 import { count, logger } from '../telemetry.ts';
 
 export interface TransformOptions {
-  readonly converter: Pick<Converter, 'convert'>;
+  readonly converter: Converter;
   readonly bundlesTopic: string;
   readonly feedLog: Pick<ReturnType<typeof createFeedLog>, 'note'>;
 }
@@ -30,14 +31,19 @@ const watchKeys = () => {
 };
 
 /** Conversion depends on nothing that can be down, so a repeat would only hold up the partition. */
-const convertOrBlame = (converter: TransformOptions['converter'], message: Buffer) => {
+const blame = (error: unknown): PermanentError =>
+  error instanceof PermanentError
+    ? error
+    : new PermanentError('CONVERSION_FAILED', `The converter failed on it: ${describeSafely(error)}`, {
+        detail: error instanceof Error ? error.stack : String(error),
+      });
+
+const senderOf = (converter: Converter, refused: Buffer): Partial<Sender> => {
   try {
-    return converter.convert(message);
-  } catch (error) {
-    if (error instanceof PermanentError) throw error;
-    throw new PermanentError('CONVERSION_FAILED', `The converter failed on it: ${describeSafely(error)}`, {
-      detail: error instanceof Error ? error.stack : String(error),
-    });
+    return identifyMessage(converter, refused);
+  } catch {
+    // The converter's fault that refused it has struck again.
+    return {};
   }
 };
 
@@ -56,15 +62,26 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
   return {
     open() {
       const lastHeard = new Map<string, number>();
+      const hear = (record: StageRecord, { feed, configuredFeed }: Partial<Sender>) => {
+        if (feed === undefined || record.headers[HEADER.replayStage]) return;
+        lastHeard.set(feed, Math.max(record.timestamp, lastHeard.get(feed) ?? 0));
+        if (configuredFeed) count('FeedMessages', 1, { feed: configuredFeed });
+      };
+      const convert = (record: StageRecord) => {
+        try {
+          return converter.convert(record.value);
+        } catch (error) {
+          // A feed whose messages are all refused is not silent.
+          hear(record, senderOf(converter, record.value));
+          throw blame(error);
+        }
+      };
       return {
         handle(record) {
-          const result = convertOrBlame(converter, record.value);
+          const result = convert(record);
           const { key, controlId, type, feed, configuredFeed } = result;
-          if (!record.headers[HEADER.replayStage]) {
-            lastHeard.set(feed, Math.max(record.timestamp, lastHeard.get(feed) ?? 0));
-            if (configuredFeed) count('FeedMessages', 1, { feed: configuredFeed });
-            if (key) checkKey(key, record);
-          }
+          hear(record, result);
+          if (key && !record.headers[HEADER.replayStage]) checkKey(key, record);
           if (result.status === 'ignored') {
             count('MessagesIgnored');
             return { note: { controlId, type, feed, ignored: true } };

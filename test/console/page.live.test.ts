@@ -74,7 +74,7 @@ test.each([
   ['2', 'There are no messages yet'],
   ['3', 'There are no open errors'],
   ['4', 'There are no subscriptions'],
-  ['1', 'No message has been converted yet'],
+  ['1', 'No message has arrived yet'],
 ])('key %s leads to a view that says: %s', async (key, words) => {
   await page.keyboard.press(key);
   await see(words);

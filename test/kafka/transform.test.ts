@@ -61,3 +61,17 @@ test("a converter's bug sends its message to the error topic at once, and quotes
     { code: 'CONVERSION_FAILED', message: expect.not.stringContaining('Vale'), value: 'Vale' },
   ]);
 });
+
+test.each([
+  ['names no patient', brokenMessage(1), {}],
+  ['has a wrapped line', `${patientUpdate({ patient: 'P1', number: 1 })}Main Street\r`, {}],
+  ['is in the wrong charset', Buffer.from(`${brokenMessage(1)}NTE|1||ä`, 'latin1'), {}],
+  ['fails its repair hook', patientUpdate({ patient: 'P1', number: 1 }), { repair: () => JSON.parse('') }],
+])('a feed is heard from by a message that %s', async (_, value, settings) => {
+  metric('');
+  const note = jest.fn(async () => {});
+  const harness = setUp({ feeds: { WARD: settings } }, note);
+  await harness.run([{ value, timestamp: 5 }]);
+  expect(note).toHaveBeenCalledWith(new Map([['WARD', 5]]));
+  expect([harness.errors().length, metric('FeedMessages')]).toEqual([1, 1]);
+});

@@ -18,7 +18,7 @@ const LISTED_SUBSCRIPTIONS = 20;
 type Status = Output<'read/status'>;
 
 const feedsOf = ({ feeds }: Status): string => {
-  if (!feeds.length) return 'No message has been converted yet.';
+  if (!feeds.length) return 'No message has arrived yet.';
   const rows = feeds.map(({ feed, lastMessageAt, late }) => [
     feed,
     formatTime(lastMessageAt),

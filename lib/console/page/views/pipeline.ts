@@ -73,7 +73,7 @@ const summary = ({ stages, openErrors, subscriptions, at }: Status): Child => {
 };
 
 const feedTable = ({ feeds }: Status): Child => {
-  if (!feeds.length) return empty('No message has been converted yet', 'Send some with `wardwire send FILE`.');
+  if (!feeds.length) return empty('No message has arrived yet', 'Send some with `wardwire send FILE`.');
   const rows = feeds
     .slice(0, MAX_FEEDS)
     .map(({ feed, lastMessageAt: at, late }) => [feed, age(at), time(at), number(late)]);
