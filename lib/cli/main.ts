@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { OutageError, PermanentError, UsageError } from '../errors.ts';
 import { modulePath } from '../paths.ts';
 import type { Command } from './command.ts';
+import { printableLines } from './operating/terminal.ts';
 
 const SUMMARIES: Readonly<Record<string, string>> = {
   convert: 'Turn HL7 v2 messages into FHIR R4 bundles',
@@ -59,6 +60,6 @@ try {
   process.exitCode = await main(process.argv.slice(2));
 } catch (error) {
   if (!(error instanceof UsageError || error instanceof OutageError || error instanceof PermanentError)) throw error;
-  console.error(`wardwire: ${error.message}`);
+  console.error(printableLines(`wardwire: ${error.message}`));
   process.exitCode = error instanceof UsageError ? 2 : 1;
 }

@@ -1,7 +1,7 @@
 import { PermanentError } from '../errors.ts';
 import { MAX_SEGMENTS, tooLarge } from './limits.ts';
 import type { Message } from './message.ts';
-import { hasSegmentName, nameOf } from './segment-names.ts';
+import { hasSegmentName, nameOf, STANDARD_SEGMENTS } from './segment-names.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a FHIR string cannot hold
 export const CONTROL_CHARACTERS = /[\0-\x08\x0B\x0C\x0E-\x1F]/g;
@@ -17,6 +17,10 @@ const withoutControlCharacters = (text: string, message: Message): string => {
 
 const endsInText = (segment: string, separator: string): boolean =>
   segment.split(separator, 7).length - 1 === TEXT_FIELDS[segment.slice(0, 3)];
+
+/** Any other name may be the start of a wrapped line, such as a patient's name, and must not be quoted. */
+const lastStandardName = (segments: readonly string[]): string =>
+  segments.findLast((segment) => STANDARD_SEGMENTS.has(nameOf(segment)))?.slice(0, 3) ?? 'MSH';
 
 const severalMessages = (where: string): PermanentError =>
   new PermanentError('HL7_SEVERAL_MESSAGES', `MSH: another message begins ${where}`, { position: 'MSH' });
@@ -38,6 +42,7 @@ export const splitSegments = (source: string, message: Message): string[] => {
   let previous = '';
   let previousEnd = 0;
   let inText = false;
+  let hasStranger = false;
   for (let start = 0, end = 0; start < text.length; start = end + 1) {
     if (cr >= 0 && cr < start) cr = text.indexOf('\r', start);
     if (lf >= 0 && lf < start) lf = text.indexOf('\n', start);
@@ -58,9 +63,13 @@ export const splitSegments = (source: string, message: Message): string[] => {
         continue;
       }
       if (!/^[A-Z][A-Z0-9]{2}$/.test(name)) {
-        const position = segments.at(-1)?.slice(0, 3);
+        const position = lastStandardName(segments);
         const cause = `the line after segment ${segments.length} is not a segment: look for a wrapped line or stray text`;
         throw new PermanentError('HL7_BAD_SEGMENT', `${position}: ${cause}`, { position });
+      }
+      if (!hasStranger && !hasSegmentName(name)) {
+        hasStranger = true;
+        message.warn(lastStandardName(segments), 'a later line is no standard or Z segment: it may be a wrapped line');
       }
       line = name + line.slice(3);
     }

@@ -3,7 +3,7 @@ import { decodeEscapes } from './escapes.ts';
 import { Field, NULL, split, toValue } from './field.ts';
 import { MAX_REPETITIONS } from './limits.ts';
 import type { Message } from './message.ts';
-import { nameOf } from './segment-names.ts';
+import { hasSegmentName, nameOf } from './segment-names.ts';
 
 const NONE: readonly Field[] = [];
 const FIRST_REPETITION = 1;
@@ -138,15 +138,15 @@ export class Segment {
     return (this.#fields ?? this.#split()).flatMap((raw, number) => {
       const read = this.#reads?.[number];
       if (number === 0 || read === WHOLE_FIELD || !isPopulated(raw)) return [];
-      if (!read) return `${this.name}-${number}`;
-      return split(raw, repetition).slice(1).some(isPopulated) ? `${this.name}-${number}~` : [];
+      if (!read) return `${this.#shownName}-${number}`;
+      return split(raw, repetition).slice(1).some(isPopulated) ? `${this.#shownName}-${number}~` : [];
     });
   }
 
   /** `PID-3`, or `OBX-5 (OBX 2)` for a segment that is not the first of its name. Field 0 is the segment itself. */
   position(number: number): string {
     const occurrence = this.message.occurrenceOf(this);
-    return `${this.name}${number ? `-${number}` : ''}${occurrence > 1 ? ` (${this.name} ${occurrence})` : ''}`;
+    return `${this.#shownName}${number ? `-${number}` : ''}${occurrence > 1 ? ` (${this.#shownName} ${occurrence})` : ''}`;
   }
 
   /** Notes a lesser fault, and gives `undefined` to stand for the value that was left out. Never quote the value. */
@@ -158,6 +158,11 @@ export class Segment {
   fault(number: number, code: string, text: string): PermanentError {
     const position = this.position(number);
     return new PermanentError(code, `${position}: ${text}`, { position });
+  }
+
+  /** A name that is neither standard nor a Z segment's may be a patient's, at the start of a wrapped line. */
+  get #shownName(): string {
+    return hasSegmentName(this.name) ? this.name : '???';
   }
 
   #split(): string[] {

@@ -41,3 +41,20 @@ test('the report counts over the whole input, with a code map beside the configu
 test.each([[['missing.hl7']], [['--timezone', 'Nowhere']]])('%j is wrong usage', (args) =>
   expect(wardwire(args).status).toBe(2),
 );
+
+test("the start of a wrapped line is in no error, warning or report, since it may be a patient's name", () => {
+  const wrapped = adt('A08', 'PID|1||4711^^^MERCY^MR||Quill^', 'LEE|19710203|F');
+  const input = `${wrapped}${wrapped}Main Street\r${adt('A08', PID(), 'ZOE|F', 'Main Street')}`;
+  const { stderr } = wardwire(['--report'], input);
+  expect(stderr).toMatch(/message 2: PID: the line after segment 3 is not a segment/);
+  expect(stderr).toMatch(/PID: .*may be a wrapped line/);
+  expect(stderr).not.toMatch(/LEE|ZOE/);
+});
+
+test('characters that steer a terminal are printed as JSON escapes', () => {
+  const family = 'A\u009B2J\u202E\u2028\x7FZ';
+  const { stdout } = wardwire([], adt('A08', PID({ 5: family })));
+  expect(stdout).toContain('"A\\u009b2J\\u202e\\u2028\\u007fZ"');
+  expect(JSON.parse(stdout)).toEqual(JSON.parse(read(adt('A08', PID({ 5: family }))).json));
+  expect(wardwire(['\x1B[2J.hl7']).stderr).toContain('cannot read \\u001b[2J.hl7');
+});

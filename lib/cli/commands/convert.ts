@@ -3,7 +3,7 @@ import { type Conversion, createConverter } from '../../convert/converter.ts';
 import { describeSafely } from '../../errors.ts';
 import { type ExitCode, parseOptions } from '../command.ts';
 import { ConversionReport } from '../convert-report.ts';
-import { remark } from '../operating/terminal.ts';
+import { printable, remark } from '../operating/terminal.ts';
 import { messagesIn, sizeOf, writeOut } from '../streams.ts';
 
 export const help = `Usage: wardwire convert [OPTIONS] [FILE...]
@@ -54,7 +54,7 @@ export const run = async (args: string[]): Promise<ExitCode> => {
     // The report counts warnings, which is of more use than a list over a large input.
     if (!values.quiet && !values.report)
       for (const { position, message } of conversion.warnings) remark(`warning: ${where}: ${position}: ${message}`);
-    await writeOut(`${conversion.json}\n`);
+    await writeOut(`${printable(conversion.json)}\n`);
   }
 
   const { converted, ignored, refused } = report.totals;

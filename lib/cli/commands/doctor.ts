@@ -4,6 +4,7 @@ import { survey } from '../../doctor/survey.ts';
 import { loadTarget, TARGET_HELP, TARGET_OPTIONS } from '../../doctor/target.ts';
 import { UsageError } from '../../errors.ts';
 import { type ExitCode, parseOptions } from '../command.ts';
+import { printableLines } from '../operating/terminal.ts';
 
 export const help = `Usage: wardwire doctor [--stack NAME] [--config FILE] [--json]
 
@@ -20,7 +21,7 @@ export const run = async (args: string[]): Promise<ExitCode> => {
   const { values, positionals } = parseOptions(args, { ...TARGET_OPTIONS, json: { type: 'boolean' } });
   if (positionals.length) throw new UsageError(`name the deployment with --stack ${positionals[0]}`);
   const findings = diagnose(await survey(await loadTarget(values)));
-  for (const finding of findings) console.log(values.json ? JSON.stringify(finding) : format(finding));
+  for (const finding of findings) console.log(printableLines(values.json ? JSON.stringify(finding) : format(finding)));
   const { fault = [], warning = [], ok = [] } = Object.groupBy(findings, ({ verdict }) => verdict);
   console.error(`\nFaults: ${fault.length}. Warnings: ${warning.length}. In order: ${ok.length}.`);
   return fault.length ? 1 : 0;

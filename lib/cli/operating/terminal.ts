@@ -7,6 +7,9 @@ const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16
 
 export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped);
 
+/** `printable`, for a text of our own that has several lines. */
+export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
+
 type Cell = string | number | undefined;
 
 /** Numbers are set flush right, and an unset cell is a dash. */
