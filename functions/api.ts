@@ -1,3 +1,4 @@
+import { openReplayClaim } from '../lib/api/resend/claim.ts';
 import { createApi } from '../lib/api/router.ts';
 import { createTopicReader } from '../lib/api/topics/reader.ts';
 import { topicExists } from '../lib/api/topics/scan.ts';
@@ -42,6 +43,7 @@ const services = {
   reader,
   producer: sharedProducer(),
   archive: openArchive(bucket),
+  replayClaim: openReplayClaim(table),
   registry: createRegistry(table, policy),
   courier: createCourier(policy),
   converter: createConverter({ config, timezone: settings.timezone, processingIds: settings.processingIds }),

@@ -9,6 +9,7 @@ import type { Settings } from '../settings.ts';
 import type { ListedConflict } from '../store/conflicts.ts';
 import type { Registry } from '../subscriptions/registry.ts';
 import type { HttpAnswer, HttpEvent } from './http.ts';
+import type { ReplayClaim } from './resend/claim.ts';
 import type { TopicReader } from './topics/reader.ts';
 
 /** What the API works on. */
@@ -18,6 +19,7 @@ export interface Services {
   readonly producer: Pick<Producer, 'send'>;
   readonly bucket: Bucket;
   readonly archive: Archive;
+  readonly replayClaim: ReplayClaim;
   readonly registry: Registry;
   readonly courier: Courier;
   readonly converter: Converter;

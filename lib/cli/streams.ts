@@ -1,6 +1,9 @@
 import { once } from 'node:events';
-import { createReadStream } from 'node:fs';
+import { createReadStream, open } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { Socket } from 'node:net';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import { PermanentError, UsageError } from '../errors.ts';
 import { splitMessages } from '../hl7v2/splitter.ts';
 
@@ -14,13 +17,26 @@ export const sizeOf = async (file: string): Promise<number | undefined> => {
   return stats.isFile() ? stats.size : undefined;
 };
 
+/** A pipe is read as a socket, since a file's read cannot be given up and would keep the process alive. */
+const openInput = async (file: string): Promise<Readable> => {
+  if (file === '-') return process.stdin;
+  if (!(await stat(file)).isFIFO()) return createReadStream(file);
+  return new Socket({ fd: await promisify(open)(file, 'r'), writable: false });
+};
+
 /** The HL7 messages of each file in turn, `-` being stdin. What cannot be read or split goes to `refuse`. */
-export async function* messagesIn(files: readonly string[], refuse: (where: string, reason: string) => void) {
+export async function* messagesIn(
+  files: readonly string[],
+  refuse: (where: string, reason: string) => void,
+  signal?: AbortSignal,
+) {
   for (const file of files) {
     const name = file === '-' ? 'stdin' : file;
     let number = 0;
     try {
-      for await (const { bytes, error } of splitMessages(file === '-' ? process.stdin : createReadStream(file))) {
+      signal?.throwIfAborted();
+      const input = await openInput(file);
+      for await (const { bytes, error } of splitMessages(signal ? addAbortSignal(signal, input) : input)) {
         const where = error?.position === 'BTS-1' ? name : `${name}, message ${++number}`;
         if (error) refuse(where, error.message);
         else yield { bytes, where };

@@ -3,10 +3,11 @@ import { loadConfig } from '../config/load.ts';
 
 export const TARGET_OPTIONS = { config: { type: 'string' }, stack: { type: 'string' } } as const;
 
-export const TARGET_HELP = `  --stack NAME   The deployment's name (default: the configuration's, else wardwire)
+export const TARGET_HELP = `  --stack NAME   The deployment's name (default: WARDWIRE_STACK, else the configuration's, else wardwire)
   --config FILE  The configuration (default: wardwire.config.ts)`;
 
 export const loadTarget = async ({ config, stack }: { config?: string; stack?: string }): Promise<Deployment> => {
   const { deployment } = (await loadConfig(config)).config;
-  return resolveDeployment({ ...deployment, name: stack ?? deployment?.name });
+  const variable = (config === undefined && process.env.WARDWIRE_STACK) || undefined;
+  return resolveDeployment({ ...deployment, name: stack ?? variable ?? deployment?.name });
 };

@@ -89,6 +89,7 @@ export const memoryApi = ({
       bucket,
       archive,
       converter,
+      replayClaim: { take: async () => true, renew: async () => true, release: async () => true },
       registry: { list: async () => [] },
       listFeeds: async () => [],
       ...services,

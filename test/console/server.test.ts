@@ -115,7 +115,7 @@ test("passes on an outage's cause, but not the words of an unexpected error", as
 });
 
 test('replays only what was last counted, and only once', async () => {
-  answer = () => ({ page: [] });
+  answer = () => ({ page: [], isHeld: true });
   const count = async () => (await send('/actions/countReplay', { body: '{"stage":"transform","cause":"X"}' })).text;
   const replay = async (body) => (await send('/actions/replay', { body })).status;
   const [earlier, later] = [await count(), await count()];

@@ -70,13 +70,14 @@ export const fetchText = async (url: URL, prepare: () => Promise<RequestInit>, i
 };
 
 /** Without `credentials`, it signs with the user's own, found as the AWS CLI finds them. */
-export const createClient = ({
-  url: base,
-  ...scope
-}: Pick<Endpoint, 'url' | 'region'> & Partial<Endpoint>): ApiClient => {
+export const createClient = (
+  { url: base, ...scope }: Pick<Endpoint, 'url' | 'region'> & Partial<Endpoint>,
+  beforeChange?: () => void,
+): ApiClient => {
   const sign = createSigV4Signer({ ...scope, service: 'execute-api' });
 
   const request = async (method: string, path: string, input: unknown, isChange: boolean) => {
+    if (isChange) beforeChange?.();
     const url = new URL(path, base);
     const json = JSON.stringify(input);
     const isPacked = json?.length >= PACKED_FROM_LENGTH;

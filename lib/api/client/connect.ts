@@ -16,12 +16,24 @@ export interface Connected extends ApiClient {
   readonly name: string;
 }
 
-const connectStack = async (target: Target): Promise<Connected> => {
+export interface Guarded extends Connected {
+  /** `assumed` is a deployed stack that nobody named. It refuses every change until `confirm` is called. */
+  readonly kind: 'local' | 'named' | 'assumed';
+  confirm(): void;
+}
+
+export const notNamed = ({ name }: Pick<Connected, 'name'>): UsageError =>
+  new UsageError(
+    `Nothing was changed. No \`wardwire dev\` was found, and ${name} is changed only when --stack, --config or ` +
+      'WARDWIRE_STACK names it',
+  );
+
+const connectStack = async (target: Target, isNamed: boolean): Promise<Guarded> => {
   // Loaded on demand, so that a command against the local pipeline starts sooner.
   const { findStack, outputOf } = await import('../../doctor/aws.ts');
   const { loadTarget } = await import('../../doctor/target.ts');
   const { name } = await loadTarget(target);
-  const noDev = (target.stack ?? target.config) === undefined ? 'no `wardwire dev` is running. ' : '';
+  const noDev = isNamed ? '' : 'no `wardwire dev` is running. ';
   const stack = await findStack(name).catch((error) => {
     throw new UsageError(noDev + error.message);
   });
@@ -29,15 +41,29 @@ const connectStack = async (target: Target): Promise<Connected> => {
   const region = stack?.StackId?.split(':')[3];
   if (!url || !region)
     throw new UsageError(`${noDev}This account and Region have no pipeline named ${name}. Name another with --stack`);
-  return { ...createClient({ url, region }), name: `the stack ${name} in ${region}` };
+  let mayChange = isNamed;
+  const beforeChange = () => {
+    if (!mayChange) throw notNamed(pipeline);
+  };
+  const pipeline: Guarded = {
+    ...createClient({ url, region }, beforeChange),
+    name: `the stack ${name} in ${region}`,
+    kind: isNamed ? 'named' : 'assumed',
+    confirm() {
+      mayChange = true;
+    },
+  };
+  return pipeline;
 };
 
 /** The named stack; else a running `wardwire dev`; else the stack of `wardwire.config.ts`. */
-export const connect = async (target: Target): Promise<Connected> => {
-  const namesStack = (target.stack ?? target.config) !== undefined;
-  if (namesStack && target.local) throw new UsageError('--local cannot go with --stack or --config');
-  const dev = namesStack ? undefined : findDev();
-  if (dev) return { ...createClient(dev), name: 'the local pipeline' };
+export const connect = async (target: Target): Promise<Guarded> => {
+  const hasOption = (target.stack ?? target.config) !== undefined;
+  if (hasOption && target.local) throw new UsageError('--local cannot go with --stack or --config');
+  // The variable goes before `dev`. Otherwise the same command would turn to the stack on the day that `dev` dies.
+  const isNamed = hasOption || (!target.local && Boolean(process.env.WARDWIRE_STACK));
+  const dev = isNamed ? undefined : findDev();
+  if (dev) return { ...createClient(dev), name: 'the local pipeline', kind: 'local', confirm() {} };
   if (target.local) throw new UsageError('no `wardwire dev` is running. Start it in another terminal');
-  return connectStack(target);
+  return connectStack(target, isNamed);
 };

@@ -2,10 +2,12 @@ import { PermanentError } from '../../errors.ts';
 import { parsePosition } from '../../kafka/headers.ts';
 import { inChunks, mapPooled } from '../../pool.ts';
 import type { Swept } from '../resend/sweep.ts';
+import { withClaim } from './claim.ts';
 import type { ApiClient, Input } from './client.ts';
 import { type DescribedError, describeErrors, type ErrorFilter, filterErrors, listErrors } from './errors.ts';
 
 const PARTITIONS_AT_ONCE = 4;
+const CLAIM_LOST = 'API_412';
 
 export interface Counts {
   readonly chosen: number;
@@ -16,13 +18,16 @@ export interface Counts {
 export interface Resent extends Counts {
   /** The errors that stay open. */
   readonly refused: readonly { readonly id: string; readonly reason: string }[];
+  /** How many of the counted errors someone else had replayed by then, if any. They were not sent again. */
+  readonly replayedMeanwhile?: number | undefined;
 }
 
 /** What would be sent. Nothing is, until `run`. */
 export interface Plan extends Counts {
   /** How many of the chosen are only in the archive by now. */
   readonly expired: number;
-  run(): Promise<Resent>;
+  /** `onWait` is told if another replay must end first. */
+  run(onWait?: () => void): Promise<Resent>;
 }
 
 interface Sweep {
@@ -44,22 +49,26 @@ const sweepAll = async (
   sweeps: readonly Sweep[],
   isCounting: boolean,
   open: ReadonlySet<string>,
+  claim?: string,
 ) => {
   const pages = (await mapPooled(sweeps, PARTITIONS_AT_ONCE, (sweep) => sweepToEnd(sweep, isCounting, open))).flat();
   const sum = (name: keyof Counts) => pages.reduce((count, page) => count + page[name], 0);
   const total = { chosen: sum('chosen'), later: sum('later'), met: new Set(pages.flatMap(({ errorIds }) => errorIds)) };
-  if (!isCounting) for (const ids of inChunks([...total.met], 500)) await client.call('change/mark-replayed', { ids });
+  if (!isCounting)
+    for (const ids of inChunks([...total.met], 500)) await client.call('change/mark-replayed', { ids, claim });
   return total;
 };
 
-const sweepOf = (client: ApiClient, errors: readonly DescribedError[]): Sweep => {
+const sweepOf = (client: ApiClient, errors: readonly DescribedError[], claim?: string): Sweep => {
   const [{ stage, original }] = errors as [DescribedError];
   const failed = errors.map((error) => ({ offset: error.source.offset, originalOffset: error.original.offset }));
-  const input = { stage, topic: original.topic, partition: original.partition, failed };
+  const input = { stage, topic: original.topic, partition: original.partition, failed, claim };
   return {
     next: (isCounting, cursor) => client.call(isCounting ? 'read/count-replay' : 'change/replay', { ...input, cursor }),
   };
 };
+
+const listOpen = async (client: ApiClient) => (await listErrors(client)).filter(({ isReplayed }) => !isReplayed);
 
 export interface ReplayOptions extends ErrorFilter {
   /** Also replays errors that have left their topic, although a later state may then be overwritten. */
@@ -76,31 +85,33 @@ export const planReplay = async (client: ApiClient, { outOfOrder, ...filter }: R
   const { later, met } = await sweepAll(client, sweeps, true, open);
   const expired = described.filter(({ id }) => !met.has(id));
 
-  const run = async (): Promise<Resent> => {
+  const replay = async (claim: string): Promise<Resent> => {
+    const stillOpen = new Set((await listOpen(client)).map(({ id }) => id));
+    const isOpen = ({ id }: { id: string }) => stillOpen.has(id);
     const refused: { id: string; reason: string }[] = [];
     // First, since they are older than anything that is still in a topic.
-    for (const error of expired.toSorted((a, b) => a.original.offset - b.original.offset)) {
+    for (const error of expired.filter(isOpen).toSorted((a, b) => a.original.offset - b.original.offset)) {
       const { id, failedAt, stage, code } = error;
       await client
-        .call('change/replay-archived', { error: { id, failedAt, stage, code }, outOfOrder })
+        .call('change/replay-archived', { error: { id, failedAt, stage, code }, outOfOrder, claim })
         .catch((fault) => {
-          if (!(fault instanceof PermanentError)) throw fault;
+          if (!(fault instanceof PermanentError) || fault.code === CLAIM_LOST) throw fault;
           refused.push({ id, reason: fault.message });
         });
     }
-    const live = [...byPlace.values()].map((errors) => errors.filter(({ id }) => met.has(id)));
-    const liveSweeps = live.filter(({ length }) => length).map((errors) => sweepOf(client, errors));
-    const sent = await sweepAll(client, liveSweeps, false, open);
+    const live = [...byPlace.values()].map((errors) => errors.filter((error) => met.has(error.id) && isOpen(error)));
+    const liveSweeps = live.filter(({ length }) => length).map((errors) => sweepOf(client, errors, claim));
+    const sent = await sweepAll(client, liveSweeps, false, stillOpen, claim);
     for (const { id } of live.flat())
       if (!sent.met.has(id)) refused.push({ id, reason: 'It left its topic after the count' });
-    return { chosen: chosen.length - refused.length, later: sent.later, refused };
+    const taken = chosen.filter(isOpen).length;
+    const replayedMeanwhile = chosen.length - taken || undefined;
+    return { chosen: taken - refused.length, later: sent.later, refused, replayedMeanwhile };
   };
-  return { chosen: chosen.length, later, expired: expired.length, run };
+  return { chosen: chosen.length, later, expired: expired.length, run: (onWait) => withClaim(client, replay, onWait) };
 };
 
 export type ReprocessOptions = Omit<Input<'change/reprocess'>, 'partition' | 'before' | 'except' | 'cursor'>;
-
-const listOpen = async (client: ApiClient) => (await listErrors(client)).filter(({ isReplayed }) => !isReplayed);
 
 /** Subscribers have never had these messages, so they must not go into the charts quietly. */
 const failedMessages = async (client: ApiClient) => {

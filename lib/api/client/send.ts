@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { OutageError } from '../../errors.ts';
 import { type ApiClient, fetchText, type Output } from './client.ts';
 
 /** In base64 twice over, this stays within Lambda's 6 MB even where it does not compress. */
 const REQUEST_BYTES = 3_000_000;
 const REQUEST_MESSAGES = 5000;
+const RETRY_MS = 1000;
 
 export interface Outgoing {
   readonly bytes: Buffer;
@@ -19,6 +22,23 @@ const sendBatch = (client: ApiClient, batch: readonly Outgoing[]): Promise<Outpu
     ? upload(client, batch[0].bytes)
     : client.call('change/send', { messages: batch.map(({ bytes }) => bytes.toString('base64')) });
 
+export interface SendOptions {
+  /** Asked after each outage that the client's own retries did not outlast, with the time since the request began. */
+  readonly keepsTrying?: ((outage: OutageError, waitedMs: number) => boolean) | undefined;
+  /** Told at once that nothing more will be sent. A source that is waiting for input must then end. */
+  readonly onFailure?: (() => void) | undefined;
+}
+
+const sendPatiently = async (client: ApiClient, batch: readonly Outgoing[], { keepsTrying }: SendOptions) => {
+  for (const startedAt = Date.now(); ; await sleep(RETRY_MS)) {
+    try {
+      return await sendBatch(client, batch);
+    } catch (error) {
+      if (!(error instanceof OutageError && keepsTrying?.(error, Date.now() - startedAt))) throw error;
+    }
+  }
+};
+
 /**
  * Sends messages in their order, one request at a time, and tells `onAnswer` of each: Kafka has it, unless a `refusal`
  * is given. A request takes what was read while the one before it was open, so a slow source waits for nothing.
@@ -27,6 +47,7 @@ export const sendMessages = async <Message extends Outgoing>(
   client: ApiClient,
   messages: AsyncIterable<Message> | Iterable<Message>,
   onAnswer: (message: Message, refusal: string | undefined) => void,
+  options: SendOptions = {},
 ): Promise<void> => {
   let queued: { batch: Message[]; size: number } | undefined;
   let [previous, last] = [Promise.resolve(), Promise.resolve()];
@@ -36,12 +57,12 @@ export const sendMessages = async <Message extends Outgoing>(
     previous = last;
     last = previous.then(async () => {
       if (queued === next) queued = undefined;
-      const { refused } = await sendBatch(client, next.batch);
+      const { refused } = await sendPatiently(client, next.batch, options);
       const refusals = new Map(refused.map(({ index, reason }) => [index, reason]));
       for (const [index, message] of next.batch.entries()) onAnswer(message, refusals.get(index));
     });
     // Its failure is thrown where it is next awaited.
-    last.catch(() => {});
+    last.catch(() => options.onFailure?.());
     return next;
   };
 

@@ -9,6 +9,7 @@ import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 import { ANSWER_BYTES, identify, originalOf, viewOf } from '../records.ts';
 import { periodSchema } from '../topics/span.ts';
+import { claimSchema } from './claim.ts';
 
 const PAGE_SIZE = 20_000;
 const OBJECTS_AT_ONCE = 32;
@@ -107,8 +108,10 @@ export const errorBytes = operation({
 });
 
 export const markReplayed = operation({
-  input: z.object({ ids: z.array(idSchema).max(1000) }),
-  async run({ ids }, { archive, caller }) {
+  input: z.object({ ids: z.array(idSchema).max(1000), claim: claimSchema.optional() }),
+  async run({ ids, claim }, { archive, caller, replayClaim }) {
+    // These were sent, so they are marked even by a replay that has lost its claim.
+    if (claim) await replayClaim.renew(claim);
     await mapPooled(ids, OBJECTS_AT_ONCE, (id) => archive.markReplayed(id, caller));
     return {};
   },

@@ -1,4 +1,5 @@
 import { records, tail } from './browse.ts';
+import { claim, release } from './claim.ts';
 import { conflicts } from './conflicts.ts';
 import { describeErrors, error, errorBytes, errors, markReplayed, replayedIds } from './errors.ts';
 import { preview } from './preview.ts';
@@ -29,6 +30,8 @@ export const OPERATIONS = {
   'change/send': send,
   'change/start-upload': startUpload,
   'change/send-upload': sendUpload,
+  'change/claim': claim,
+  'change/release': release,
   'change/replay': replay,
   'change/replay-archived': replayArchived,
   'change/mark-replayed': markReplayed,

@@ -7,6 +7,7 @@ import { identify, isPatient } from '../records.ts';
 import { copyOf, newEventId, replayOf } from '../resend/copy.ts';
 import { type Choice, needsFollowing, nothingSwept, sweep, sweepCursorSchema } from '../resend/sweep.ts';
 import { isWithin, periodSchema, positionSchema } from '../topics/span.ts';
+import { claimSchema, renewClaim } from './claim.ts';
 import { errorNameSchema, readError } from './errors.ts';
 
 const { topic, partition, offset } = positionSchema.shape;
@@ -22,12 +23,15 @@ const replayInput = z.object({
   /** Each failed record's offset, and the offset at which it was first written. */
   failed: z.array(z.object({ offset, originalOffset: offset })).min(1),
   cursor: sweepCursorSchema.optional(),
+  /** A count needs none. */
+  claim: claimSchema.optional(),
 });
 
 const replaying = (isCounting: boolean) =>
   operation({
     input: replayInput,
-    async run({ stage, failed, cursor, ...source }, context) {
+    async run({ stage, failed, cursor, claim, ...source }, context) {
+      if (!isCounting) await renewClaim(context, claim);
       if (!takesReplays(context, stage, source.topic)) return nothingSwept();
       const offsets = new Set(failed.map(({ originalOffset }) => originalOffset));
       const failedAgain = new Set(
@@ -117,8 +121,9 @@ export const reprocess = reprocessing(false);
 
 /** Replays an error whose record has left its topic. Later events may have too, so none follows it. */
 export const replayArchived = operation({
-  input: z.object({ error: errorNameSchema, outOfOrder: z.boolean().default(false) }),
-  async run({ error, outOfOrder }, context) {
+  input: z.object({ error: errorNameSchema, outOfOrder: z.boolean().default(false), claim: claimSchema }),
+  async run({ error, outOfOrder, claim }, context) {
+    await renewClaim(context, claim);
     const { failure, record } = await readError(context, error);
     if (!takesReplays(context, failure.stage, record.topic))
       throw new HttpError(409, `No stage named ${failure.stage} reads ${record.topic} now`);

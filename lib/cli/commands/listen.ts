@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { connect } from '../../api/client/connect.ts';
 import { sendMessages } from '../../api/client/send.ts';
 import { UsageError } from '../../errors.ts';
 import { type ListenerTls, startListener } from '../../mllp/listener.ts';
 import { type ExitCode, parseOptions } from '../command.ts';
+import { connectToChange } from '../operating/confirm.ts';
 import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra } from '../operating/options.ts';
 import { formatCount, printJson, remark } from '../operating/terminal.ts';
 
@@ -49,7 +49,7 @@ export const run = async (args: string[]): Promise<ExitCode> => {
   const { host } = values;
   const port = parseWholeNumber('port', values.port, 0, 65_535);
   const tls = await readTls(values.cert, values.key, values['client-ca']);
-  const pipeline = await connect(values);
+  const pipeline = await connectToChange(values);
   const totals = { stored: 0, refused: 0, unavailable: 0 };
 
   const listener = await startListener({

@@ -34,9 +34,5 @@ export const run = async (args: string[]): Promise<ExitCode> => {
     throw new UsageError('name errors by id, --cause, --stage, --since or --until, or take them --all');
   const options = { ids, cause, stage, ...parsePeriod(values), outOfOrder: values['out-of-order'] };
   const pipeline = await connect(values);
-  return carryOut(
-    await planReplay(pipeline, options),
-    { noun: 'open error', verb: 'replay', pipeline: pipeline.name },
-    values,
-  );
+  return carryOut(pipeline, await planReplay(pipeline, options), { noun: 'open error', verb: 'replay' }, values);
 };

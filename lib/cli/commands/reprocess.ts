@@ -33,9 +33,5 @@ export const run = async (args: string[]): Promise<ExitCode> => {
     throw new UsageError('name messages by --feed, --patient, --since or --until');
   const options = { feed, patient, quiet, ...parsePeriod(values) };
   const pipeline = await connect(values);
-  return carryOut(
-    await planReprocess(pipeline, options),
-    { noun: 'message', verb: 'reprocess', pipeline: pipeline.name },
-    values,
-  );
+  return carryOut(pipeline, await planReprocess(pipeline, options), { noun: 'message', verb: 'reprocess' }, values);
 };

@@ -6,6 +6,7 @@ import { PermanentError, UsageError } from '../../errors.ts';
 import { isId } from '../../fhir/resource.ts';
 import { readSubscriptionsFile } from '../../search/subscriptions-file.ts';
 import { type ExitCode, parseOptions } from '../command.ts';
+import { connectToChange } from '../operating/confirm.ts';
 import { PIPELINE_HELP, PIPELINE_OPTIONS, refuseExtra, refuseOptions } from '../operating/options.ts';
 import { formatBlock, formatCount, formatTable, printable, printJson, remark } from '../operating/terminal.ts';
 
@@ -109,7 +110,7 @@ const toAdd = async (files: readonly string[], { criteria, endpoint, id, header 
 const add = async (files: readonly string[], values: Values): Promise<ExitCode> => {
   const given = await toAdd(files, values);
   if (!given.length) throw new UsageError('the input holds no Subscription');
-  const pipeline = await connect(values);
+  const pipeline = await connectToChange(values);
   const store = async (resource: { id: string }): Promise<Done> => {
     const data = await pipeline.fhir<Subscription>('PUT', pathOf(resource.id), resource);
     return { data, text: `${data.meta?.versionId === '1' ? 'Added' : 'Replaced'} ${data.id} on ${pipeline.name}.` };
@@ -147,7 +148,7 @@ export const run = async (args: string[]): Promise<ExitCode> => {
   const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined;
   if (!action) throw new UsageError(`there is no action "${name}": use add, list, test, pause, resume or remove`);
   if (!rest.length) throw new UsageError(`name a subscription, as in \`wardwire subscriptions ${name} lab-results\``);
-  const pipeline = await connect(values);
+  const pipeline = await connectToChange(values);
   return doEach(
     rest.map((id) => [id, () => action(pipeline, id)]),
     values,

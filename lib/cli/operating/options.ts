@@ -13,7 +13,8 @@ export const PIPELINE_HELP = `  --json            Print JSON
   --config FILE     Use the deployed pipeline that this file names
   --local           Use only a running \`wardwire dev\`
 
-With none of the last three, it uses a running \`wardwire dev\`, else the stack of wardwire.config.ts.`;
+With none of the last three, it uses the stack that WARDWIRE_STACK names, else a running \`wardwire dev\`, else the stack
+of wardwire.config.ts. That last one is changed only if you confirm it at a terminal, and --yes does not.`;
 
 export const parseWholeNumber = (option: string, text: string, least: number, most: number): number => {
   const number = /^\d+$/.test(text) ? Number(text) : Number.NaN;

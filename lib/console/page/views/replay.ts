@@ -12,6 +12,9 @@ const describe = ({ chosen, later }: { chosen: number; later: number }): string 
 
 const outcome = (sent: Answer<'replay'>): Child => [
   sent.chosen ? notice('good', `Sent ${describe(sent)}. Any that fails again comes back as a new error.`) : undefined,
+  sent.replayedMeanwhile
+    ? notice('warn', `Left out ${count(sent.replayedMeanwhile, 'error')} that had been replayed since the count.`)
+    : undefined,
   sent.refused.slice(0, MAX_REFUSALS).map(({ id, reason }) => notice('warn', `${id} stays open. ${reason}`)),
   leftOut(sent.refused.length - MAX_REFUSALS, 'refusal'),
 ];
