@@ -4,6 +4,7 @@ import { type Entry, entryJson, snapshotJson, withMark } from './entry-json.ts';
 import { DERIVED_SYSTEM, type Identity, type Key, urnOf, uuidIn, uuidOf } from './identity.ts';
 import { fillGaps, list } from './lists.ts';
 import { ownExtension } from './urls.ts';
+import { BUNDLE_LIMIT, MAX_BUNDLE_LENGTH, MAX_ENTRIES } from './weight.ts';
 
 /** A reference to an entry of this bundle. */
 export interface EntryReference extends Reference {
@@ -74,8 +75,10 @@ export class BundleBuilder {
   /** The entries as a JSON array. */
   toJson(): string {
     let json = '';
-    for (const entry of this.#entries.values())
+    for (const entry of this.#entries.values()) {
       json += (json && ',') + (typeof entry === 'string' ? entry : entryJson(entry));
+      if (json.length > MAX_BUNDLE_LENGTH) throw tooLarge(BUNDLE_LIMIT);
+    }
     return `[${json}]`;
   }
 
@@ -87,7 +90,7 @@ export class BundleBuilder {
     if (known?.ifNoneExist) fillGaps(known.resource, resource);
     if (known) return reference;
     carry(resource, identity);
-    this.#entries.set(fullUrl, {
+    this.#set(fullUrl, {
       extension: undefined,
       fullUrl,
       resource,
@@ -131,7 +134,7 @@ export class BundleBuilder {
    */
   replace(resource: FhirResource, key: Key, shared = '', isText = false): EntryReference {
     const reference = identify(resource, key);
-    this.#entries.set(reference.reference, snapshotJson(reference.reference, resource, shared, isText));
+    this.#set(reference.reference, snapshotJson(reference.reference, resource, shared, isText));
     return reference;
   }
 
@@ -177,6 +180,12 @@ export class BundleBuilder {
     }
   }
 
+  #set(fullUrl: string, entry: Entry | string): void {
+    if (this.#entries.set(fullUrl, entry).size <= MAX_ENTRIES) return;
+    const type = typeof entry === 'string' ? JSON.parse(entry).resource.resourceType : entry.resource.resourceType;
+    throw tooLarge(`${MAX_ENTRIES} resources, the last of type ${type}`);
+  }
+
   #open(fullUrl: string): Entry | undefined {
     const entry = this.#entries.get(fullUrl);
     return typeof entry === 'string' ? undefined : entry;
@@ -185,7 +194,7 @@ export class BundleBuilder {
   #write(fullUrl: string, resource: FhirResource, url: string, extension: Extension[] | undefined): void {
     const known = this.#open(fullUrl);
     if (known && !known.ifNoneExist) fillGaps(resource, known.resource);
-    this.#entries.set(fullUrl, {
+    this.#set(fullUrl, {
       // The later authority says what is cleared. The other marks add up.
       extension: extension
         ? list(

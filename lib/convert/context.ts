@@ -32,8 +32,6 @@ export class Context {
   /** Such as `ADT`, and `A01`. */
   readonly type: string;
   readonly trigger: string;
-  /** Names the sending facility, else the application, as a step of a URL. It scopes all that is local to the sender. */
-  readonly sender: string;
 
   /** The version of the bundle format whose identities it gives. */
   readonly format: number;
@@ -44,6 +42,7 @@ export class Context {
   readonly bundle = new BundleBuilder();
   /** By PID segment. */
   readonly subjects = new Map<Segment, Subject>();
+  readonly #sender: string;
   #clock: Clock | undefined = undefined;
   #eventId: string | undefined = undefined;
   #hasNulls: boolean | undefined = undefined;
@@ -60,7 +59,14 @@ export class Context {
     const hd = message.header.field(4);
     const facility = hd?.get(2) ?? hd?.get(1);
     const application = facility ? undefined : (message.header.field(3)?.get(2) ?? message.header.get(3));
-    this.sender = facility ? pathStep(facility) : application ? `application/${pathStep(application)}` : '';
+    this.#sender = facility ? pathStep(facility) : application ? `application/${pathStep(application)}` : '';
+  }
+
+  /** Names the sending facility, else the application, as a step of a URL. It scopes all that is local to the sender. */
+  get sender(): string {
+    // It goes into every local code and identifier, so a long one could fill the memory.
+    this.message.countCopied(this.#sender.length);
+    return this.#sender;
   }
 
   get clock(): Clock {
@@ -88,9 +94,9 @@ export class Context {
       known = new Map();
       this.#parties.set(convert, known);
     }
-    if (known.has(field.raw)) return known.get(field.raw);
-    const reference = convert(field, this);
-    known.set(field.raw, reference);
+    if (!known.has(field.raw)) known.set(field.raw, convert(field, this));
+    const reference = known.get(field.raw);
+    this.message.countCopied(reference?.identifier?.system?.length ?? 0);
     return reference;
   }
 

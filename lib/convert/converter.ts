@@ -15,6 +15,7 @@ import { addProvenance } from './segments/evn.ts';
 import { addMessageHeader, eventTimeOf, messageIdentifier } from './segments/msh.ts';
 import { MAPPERS, TRIGGERS } from './triggers.ts';
 import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM } from './urls.ts';
+import { BUNDLE_LIMIT, isTooHeavy } from './weight.ts';
 
 export interface ConverterOptions {
   readonly config?: ConversionConfig | undefined;
@@ -166,11 +167,11 @@ const toJson = (mapper: Mapper, context: Context, reopen: () => Context): string
       type: 'transaction',
       timestamp,
     };
-    return `{${membersJson(bundle)},"entry":${context.bundle.toJson()}}`;
+    const json = `{${membersJson(bundle)},"entry":${context.bundle.toJson()}}`;
+    if (isTooHeavy(json)) throw tooLarge(BUNDLE_LIMIT);
+    return json;
   } catch (error) {
-    throw error instanceof RangeError && error.message === 'Invalid string length'
-      ? tooLarge('512 MiB for its bundle')
-      : error;
+    throw error instanceof RangeError && error.message === 'Invalid string length' ? tooLarge(BUNDLE_LIMIT) : error;
   }
 };
 

@@ -17,6 +17,8 @@ const CHARSET_SWITCH = /^(C[0-9A-F]{4}|M[0-9A-F]{4}([0-9A-F]{2})?)$/;
 /** Highlighting on and off, and the switches to ASCII and Latin-1. */
 const WITHOUT_TEXT = new Set(['H', 'N', 'C2842', 'C2D41']);
 const MAX_SKIP = 20;
+/** A string that is added to millions of times takes far more memory than its text, so pieces are joined in runs. */
+const PIECES_A_RUN = 4096;
 
 const meaningOf = (sequence: string, delimiters: Delimiters): string | undefined => {
   const delimiter = DELIMITER_ESCAPES.get(sequence);
@@ -42,6 +44,7 @@ export const decodeEscapes = (raw: string, segment: Segment, field: number): str
   const { delimiters } = segment.message;
   const mark = delimiters.escape;
   let text = '';
+  const pieces: string[] = [];
   let done = 0;
   // Adjacent hex escapes are decoded together, since a character or a CRLF may be spread over them.
   let hex = '';
@@ -50,7 +53,7 @@ export const decodeEscapes = (raw: string, segment: Segment, field: number): str
     const sequence = end < 0 ? '' : raw.slice(start + 1, end);
     const isHex = HEX.test(sequence);
     if (hex && (start > done || !isHex)) {
-      text += decodeHex(hex, segment, field);
+      pieces.push(decodeHex(hex, segment, field));
       hex = '';
     }
     const meaning = isHex ? '' : meaningOf(sequence, delimiters);
@@ -58,8 +61,8 @@ export const decodeEscapes = (raw: string, segment: Segment, field: number): str
     if (meaning === undefined && CHARSET_SWITCH.test(sequence))
       throw segment.fault(field, 'HL7_BAD_CHARSET', 'an escape switches to a character set that MSH-18 does not name');
     if (meaning === undefined) segment.warn(field, 'an escape is unknown or never closes, and is kept as sent');
-    text += raw.slice(done, start) + (meaning ?? mark);
+    if (pieces.push(raw.slice(done, start), meaning ?? mark) >= PIECES_A_RUN) text += pieces.splice(0).join('');
     done = (meaning === undefined ? start : end) + 1;
   }
-  return text + (hex && decodeHex(hex, segment, field)) + raw.slice(done);
+  return text + pieces.join('') + (hex && decodeHex(hex, segment, field)) + raw.slice(done);
 };

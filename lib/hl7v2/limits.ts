@@ -2,8 +2,12 @@ import { PermanentError } from '../errors.ts';
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 export const MAX_SEGMENTS = 250_000;
-/** Over all fields of a message. Each repetition can become a resource, so a few bytes could fill the memory. */
+/** Wrapped lines and ADD segments make no segment of their own, yet each takes memory. */
+export const MAX_LINES = 1_000_000;
+/** Over all fields of a message, the lines of its texts included. */
 export const MAX_REPETITIONS = 500_000;
+/** Of those that are no lines of a text. Each can become a resource, so a few bytes could fill the memory. */
+export const MAX_ITEMS = 100_000;
 
 /**
  * One field may apply to many repetitions or segments, as a code does to each answer, so work could grow with their

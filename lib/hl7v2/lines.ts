@@ -1,5 +1,5 @@
 import { PermanentError } from '../errors.ts';
-import { MAX_SEGMENTS, tooLarge } from './limits.ts';
+import { MAX_LINES, MAX_SEGMENTS, tooLarge } from './limits.ts';
 import type { Message } from './message.ts';
 import { hasSegmentName, nameOf, STANDARD_SEGMENTS } from './segment-names.ts';
 
@@ -43,12 +43,14 @@ export const splitSegments = (source: string, message: Message): string[] => {
   let previousEnd = 0;
   let inText = false;
   let hasStranger = false;
+  let lines = 0;
   for (let start = 0, end = 0; start < text.length; start = end + 1) {
     if (cr >= 0 && cr < start) cr = text.indexOf('\r', start);
     if (lf >= 0 && lf < start) lf = text.indexOf('\n', start);
     end = Math.min(cr < 0 ? text.length : cr, lf < 0 ? text.length : lf);
     let line = text.slice(start, end).trimStart();
     if (!line) continue;
+    if (++lines > MAX_LINES) throw tooLarge(`${MAX_LINES} lines`);
     let name = line.length === 3 || line[3] === separator ? nameOf(line) : '';
     if (!hasSegmentName(name) || line.length === 3) {
       inText = previous ? endsInText(previous, separator) : inText;

@@ -1,5 +1,5 @@
 import { type Delimiters, readDelimiters } from './delimiters.ts';
-import { MAX_COPIED, MAX_REPETITIONS, tooLarge } from './limits.ts';
+import { MAX_COPIED, MAX_ITEMS, MAX_REPETITIONS, tooLarge } from './limits.ts';
 import { splitSegments } from './lines.ts';
 import { Segment } from './segment.ts';
 
@@ -26,6 +26,7 @@ export class Message {
   /** Most messages have no escape, which spares a search in every value. */
   hasEscapes: boolean;
   #repetitions = 0;
+  #items = 0;
   #copied = 0;
   #occurrences: Map<Segment, number> | undefined = undefined;
 
@@ -83,6 +84,12 @@ export class Message {
     this.#copied += characters;
     if (this.#copied > MAX_COPIED.characters + MAX_COPIED.perCharacter * this.text.length)
       throw tooLarge('text that its bundle may repeat');
+  }
+
+  countItems(count: number, segment: Segment, field: number): void {
+    this.#items += count;
+    if (this.#items > MAX_ITEMS)
+      throw segment.fault(field, 'HL7_TOO_LARGE', tooLarge(`${MAX_ITEMS} repeated items`).message);
   }
 
   countRepetitions(count: number): void {

@@ -75,8 +75,10 @@ export class Segment {
   repeats(number: number): readonly Field[] {
     const whole = this.#read(number, WHOLE_FIELD);
     if (!whole) return NONE;
+    const repetitions = this.#repetitions(whole);
+    this.message.countItems(repetitions.length - 1, this, number);
     const fields: Field[] = [];
-    for (const raw of this.#repetitions(whole))
+    for (const raw of repetitions)
       if (raw && raw !== NULL) fields.push(new Field(raw, this, number, this.message.delimiters.component));
     return fields;
   }

@@ -4,6 +4,7 @@ import type { Bundle, BundleEntry } from 'fhir/r4.d.ts';
 import { type Parts, readParts } from '../chart/parts.ts';
 import type { Message } from '../chart/statement.ts';
 import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM, ownExtension } from '../convert/urls.ts';
+import { BUNDLE_LIMIT, bundleTooLarge, isTooHeavy, MAX_ENTRIES } from '../convert/weight.ts';
 import { PermanentError } from '../errors.ts';
 import { type Entry, eventTimeOf, readEntries } from '../fhir/bundle.ts';
 import { eventsOfJson } from '../fhir/decode.ts';
@@ -77,7 +78,10 @@ export const readJob = async (
   // The time tells a record from one at the same offset of a topic that was made anew.
   const name = eventId && eventId !== origin ? eventId : `${origin}@${arrived}`;
   const id = digest(mayShareId ? [name, hash('sha256', json)] : [name]);
+  if (isTooHeavy(json)) throw bundleTooLarge(BUNDLE_LIMIT);
   const bundle = readBundle(json);
+  if (Array.isArray(bundle.entry) && bundle.entry.length > MAX_ENTRIES)
+    throw bundleTooLarge(`${MAX_ENTRIES} resources`);
   checkFormat(bundle);
   if (json.length > MAX_INLINE_LENGTH || mayHoldPointer(json)) await attachments.putAway(bundle);
   // A server chooses the id of a plain POST. Here it becomes one that a repeat finds.

@@ -107,3 +107,14 @@ test('one event that matches 10,000 subscriptions reaches them all', async () =>
     10_000,
   );
 });
+
+test('a message that no stage could carry is refused, and one just within the limit goes through', async () => {
+  await subscribe('visits', 'Encounter?subject:identifier=CROWDED');
+  const admission = (number, doctors) =>
+    `${patientUpdate({ patient: 'CROWDED', number }).replace('A31^ADT_A05', 'A01^ADT_A01')}PV1|1|I|||||${Array(doctors).fill('1^D').join('~')}||||||||||||V1\r`;
+  await pipeline.send([admission(1, 490_000), admission(2, 80_000)]);
+  await pipeline.drained({ timeoutMs: 500_000 });
+  expect(await pipeline.errors()).toMatchObject([{ stage: 'transform', code: 'HL7_TOO_LARGE', position: 'PV1-7' }]);
+  expect(pipeline.problems.filter(({ line }) => /^Runtime/.test(line))).toEqual([]);
+  expect(subscriber.resourcesOf('visits').at(-1).participant.length).toBe(80_000);
+});
