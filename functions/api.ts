@@ -12,6 +12,7 @@ import { createCourier } from '../lib/delivery/courier.ts';
 import { createFeedLog } from '../lib/feeds.ts';
 import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/kafka/client.ts';
 import { sharedBucket, sharedProducer } from '../lib/kafka/resources.ts';
+import { giveUpWaiting } from '../lib/kafka/runner/progress.ts';
 import { readSettings } from '../lib/settings.ts';
 import { openChartTable } from '../lib/store/chart-table.ts';
 import { listConflicts } from '../lib/store/conflicts.ts';
@@ -49,6 +50,7 @@ const services = {
   converter: createConverter({ config, timezone: settings.timezone, processingIds: settings.processingIds }),
   listFeeds: createFeedLog(table).list,
   listConflicts: () => listConflicts(charts),
+  giveUpWaiting: (groupId: string, topic: string) => giveUpWaiting(table, groupId, topic),
   presignUpload: createUploadSigner(bucket.name),
 };
 

@@ -25,6 +25,7 @@ export interface Services {
   readonly converter: Converter;
   listFeeds(): Promise<Feed[]>;
   listConflicts(): AsyncIterable<ListedConflict>;
+  giveUpWaiting(groupId: string, topic: string): Promise<void>;
   /** A URL that takes one PUT of exactly this size. */
   presignUpload(key: string, bytes: number): Promise<string>;
 }

@@ -20,6 +20,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   errors: 'List or show what failed',
   replay: 'Send failed records back to the stage that failed',
   reprocess: 'Convert earlier messages again',
+  'give-up': 'Send the records that a partition waits for to the error topic',
   console: 'Serve the console for a running pipeline',
   connection: "Print an outside Kafka client's properties",
   doctor: 'Say what is wrong with a deployed stack, and how to mend it',

@@ -4,7 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { openTable } from '../../lib/aws/table.ts';
+import { createProgressStore } from '../../lib/kafka/runner/progress.ts';
 import { modulePath } from '../../lib/paths.ts';
+import { readSettings } from '../../lib/settings.ts';
 import { labResult } from '../support/messages.ts';
 import { startTestPipeline, waitFor } from '../support/pipeline.ts';
 import { startSubscriber } from '../support/subscriber.ts';
@@ -288,6 +291,21 @@ test('record numbers that could not be joined are listed, until a merge settles 
 
   await send(`${A08(15, '1009^^^WARD^MR||TESTER^PAT').replaceAll('A08', 'A40')}MRG|1008^^^CLINIC^MR\r`);
   expect(await json('patient', 'conflicts')).toEqual([]);
+});
+
+test('giving up reaches the progress of the stage that is named, and of no other', async () => {
+  const givenUpAt = async (stage, topic) => {
+    const { table, groupId } = readSettings(['table', 'groupId'], pipeline.function(stage).spec.environment);
+    const lease = await createProgressStore(openTable(table), groupId).claim({ topic, partition: 99, offset: 0 }, 0);
+    return (await lease.readElsewhere()).givenUpAt;
+  };
+  expect(await json('give-up', 'store')).toEqual([{ stage: 'store' }]);
+  expect(await givenUpAt('store', pipeline.topics.bundles)).toBeGreaterThan(0);
+  expect(await givenUpAt('transform', pipeline.topics.hl7v2)).toBe(0);
+  expect(await wardwire('give-up', 'stor')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('transform, store'),
+  });
 });
 
 test('the functions logged each call, and no patient data', () => {

@@ -18,6 +18,7 @@ describe('with no `dev` running', () => {
     'listen --port 0',
     'subscriptions add --criteria Patient --endpoint http://127.0.0.1:9 --json',
     'subscriptions remove labs',
+    'give-up store',
     'subscriptions pause labs',
     'subscriptions resume labs',
     'subscriptions test labs',

@@ -2,6 +2,7 @@ import { records, tail } from './browse.ts';
 import { claim, release } from './claim.ts';
 import { conflicts } from './conflicts.ts';
 import { describeErrors, error, errorBytes, errors, markReplayed, replayedIds } from './errors.ts';
+import { giveUp } from './give-up.ts';
 import { preview } from './preview.ts';
 import { countReplay, countReprocess, partitions, replay, replayArchived, reprocess } from './resend.ts';
 import { send, sendUpload, startUpload } from './send.ts';
@@ -36,6 +37,7 @@ export const OPERATIONS = {
   'change/replay-archived': replayArchived,
   'change/mark-replayed': markReplayed,
   'change/reprocess': reprocess,
+  'change/give-up': giveUp,
   'change/test': test,
   'change/pause': pause,
   'change/resume': resume,

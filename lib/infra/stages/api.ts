@@ -61,6 +61,7 @@ const addFunction = (platform: Platform): PipelineFunction => {
   api.grants.items('parked#', 'Query');
   api.grants.items('feed', 'Query');
   api.grants.items('replay', 'UpdateItem', 'DeleteItem');
+  api.grants.items('progress#', 'PutItem');
   api.grants.conflicts();
   api.grants.objects('errors/records/', 'GetObject');
   api.grants.objects('errors/replayed/', 'PutObject');
