@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { openTable } from '../lib/aws/table.ts';
+import { DELIVERY_SETTINGS } from '../lib/delivery/context.ts';
 import { encodeEvent } from '../lib/fhir/event.ts';
-import { readSettings } from '../lib/settings.ts';
+import { readSettings, toEnvironment } from '../lib/settings.ts';
 import { createDeliverStage } from '../lib/stages/deliver.ts';
 import { indexOfSubscriptions } from '../lib/subscriptions/copies.ts';
 import { readRevisions } from '../lib/subscriptions/items.ts';
@@ -41,7 +42,7 @@ const secondsToLoad = async (): Promise<number> => {
 
 const secondsToDeliver = async (subscriptionId: string, concurrency: number): Promise<number> => {
   const table = openTable(await aws.createTable());
-  const policy = { allowedEndpoints: ['127.0.0.1'], topics: {} };
+  const policy = { allowedEndpoints: ['127.0.0.1'], topics: { slow: 'slow', errors: 'errors', audit: 'audit' } };
   const channel = { type: 'rest-hook', endpoint: `${subscriberUrl}/${subscriptionId}`, payload: 'application/json' };
   await createRegistry(table, policy).put({
     resourceType: 'Subscription',
@@ -49,9 +50,11 @@ const secondsToDeliver = async (subscriptionId: string, concurrency: number): Pr
     criteria: '[*]',
     channel,
   });
-  const defaults = readSettings(['deliveryRetryHours', 'deliveryTimeoutSeconds', 'endpointConcurrency'], {});
+  const defaults = readSettings(DELIVERY_SETTINGS, toEnvironment({ partitions: '1' }));
+  // One request at a time outlasts any patience, and must not be parked for it.
+  const patient = concurrency === 1 && { deliveryPatienceSeconds: 60, deliveryTimeoutSeconds: 60 };
   const producer = { send: () => Promise.reject(new Error('Something was parked')) };
-  const stage = createDeliverStage({ ...policy, ...defaults, table, bucket: memoryBucket(), producer });
+  const stage = createDeliverStage({ ...policy, ...defaults, ...patient, table, bucket: memoryBucket(), producer });
   const harness = stageHarness(stage, { concurrency });
   const records = Array.from({ length: PATIENTS * ROUNDS }, (_, index) => {
     const address = { resourceType: 'Observation', id: `p${index % PATIENTS}` };

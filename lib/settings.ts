@@ -46,9 +46,12 @@ const schema = z.object({
       attempts: count.optional(),
     }),
   ).optional(),
-  topics: json(z.object({ hl7v2: text, bundles: text, matching: text, delivery: text, errors: text, audit: text })),
+  topics: json(
+    z.object({ hl7v2: text, bundles: text, matching: text, delivery: text, slow: text, errors: text, audit: text }),
+  ),
   /** Each mapping of the stack, for the API to read its lag. */
   consumers: packed.pipe(json(z.array(z.object({ stage: text, groupId: text, topic: text })))),
+  partitions: count,
   retentionDays: count,
 
   table: text,
@@ -82,6 +85,8 @@ const schema = z.object({
   /** How long a failing notification is retried. */
   deliveryRetryHours: z.coerce.number().positive().default(72),
   deliveryTimeoutSeconds: count.default(10),
+  /** How long a batch of `deliver` waits for one subscriber, before it leaves the rest to `deliver-slow`. */
+  deliveryPatienceSeconds: z.coerce.number().positive().default(1),
   /** How many requests one invocation keeps open to one endpoint. */
   endpointConcurrency: count.default(32),
 });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 export const STAGE_NAMES = ['transform', 'store', 'match', 'deliver', 'forward-errors'] as const;
 /** The Kafka users that every deployment has. */
 export const BUILT_IN_USERS = ['admin', ...STAGE_NAMES, 'tick', 'watch', 'api'] as const;
-const TOPIC_ROLES = ['hl7v2', 'bundles', 'matching', 'delivery', 'errors', 'audit'] as const;
+const TOPIC_ROLES = ['hl7v2', 'bundles', 'matching', 'delivery', 'slow', 'errors', 'audit'] as const;
 
 // In a user's own CDK app, an id or ARN can be a token that only CloudFormation resolves.
 const identifier = (pattern: RegExp, example: string) =>
@@ -127,7 +127,7 @@ const client = z
   .refine(({ produces, consumes }) => produces.length + consumes.length > 0, 'name a topic in produces or consumes');
 
 const clientName = shortName.refine(
-  (name) => ![...BUILT_IN_USERS, 'listener', 'partition-guard'].some((user) => user === name),
+  (name) => ![...BUILT_IN_USERS, 'deliver-slow', 'listener', 'partition-guard'].some((user) => user === name),
   'a built-in user has this name: rename it',
 );
 

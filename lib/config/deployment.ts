@@ -18,6 +18,7 @@ const topicNamesOf = ({ prefix, names, smileCdr }: ParsedDeployment['topics']): 
     bundles: names.bundles ?? `${prefix}fhir.bundles`,
     matching: names.matching ?? prefix + (matching ?? 'subscription.matching'),
     delivery: names.delivery ?? `${prefix}subscription.delivery`,
+    slow: names.slow ?? `${prefix}subscription.slow`,
     errors: names.errors ?? `${prefix}errors`,
     audit: names.audit ?? `${prefix}audit`,
   };

@@ -8,6 +8,8 @@ export interface Attempt {
   /** The start of a failure's response, which may hold patient data. */
   readonly answer?: string | undefined;
   readonly isTimeout?: boolean | undefined;
+  /** It was not waited for to the end of its timeout, and so does not count. */
+  readonly isCutOff?: boolean | undefined;
   readonly retryAfterMs?: number | undefined;
   /** For a `message` channel, what must still be produced. */
   readonly outputs?: readonly Output[] | undefined;
@@ -18,7 +20,7 @@ export interface AttemptLimits {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The endpoint works, and finds fault with this one notification. */
+/** The endpoint finds fault with the notification, rightly or not. */
 export const isRejection = ({ status }: Attempt): boolean => status === 400 || status === 413 || status === 422;
 
 /** Doubles from a second, with jitter that takes off up to half. */

@@ -29,21 +29,23 @@ export const createCourier = (options: CourierOptions): Courier => {
   const server = connectFhirServer(options);
   const sendRestHook = createRestHookSender(options.allowedEndpoints);
 
-  const eventFor = async (subscription: Subscription, event: ResourceEvent, { signal, timeoutMs }: AttemptLimits) => {
+  const eventFor = async (subscription: Subscription, event: ResourceEvent, signals: (AbortSignal | undefined)[]) => {
     let current = event;
     if (subscription.sendsLatestVersion) {
       if (!server) throw new OutageError('NO_FHIR_SERVER', 'deliver-latest-version needs a FHIR server');
-      const signals = [AbortSignal.timeout(timeoutMs), signal].filter((each) => each !== undefined);
-      current = await withLatestVersion(server, event, AbortSignal.any(signals));
+      current = await withLatestVersion(server, event, AbortSignal.any(signals.filter((each) => each !== undefined)));
     }
     return subscription.stripsVersion ? withoutVersion(current) : current;
   };
 
   return async (subscription, message, limits) => {
     const { channel } = subscription;
+    const endsAt = performance.now() + limits.timeoutMs;
+    const readTimeout = subscription.sendsLatestVersion ? AbortSignal.timeout(Math.ceil(limits.timeoutMs)) : undefined;
     try {
-      const event = await eventFor(subscription, message.event, limits);
-      if (channel.type === 'rest-hook') return await sendRestHook(channel, { ...message, event }, limits);
+      const event = await eventFor(subscription, message.event, [readTimeout, limits.signal]);
+      const left = { ...limits, timeoutMs: Math.max(endsAt - performance.now(), 1) };
+      if (channel.type === 'rest-hook') return await sendRestHook(channel, { ...message, event }, left);
       // A write that Kafka refused would fail the whole batch, and with it every other subscription.
       const error = await whyTopicRefused(channel.topic, options);
       if (error) return { error };
@@ -55,7 +57,7 @@ export const createCourier = (options: CourierOptions): Courier => {
       };
       return { outputs: [{ topic: channel.topic, value: encodeModifiedMessage(event, key?.toString()), headers }] };
     } catch (error) {
-      return { error: describeSafely(error) };
+      return { error: describeSafely(error), isTimeout: readTimeout?.aborted || undefined };
     }
   };
 };

@@ -1,120 +1,152 @@
-import { PermanentError } from '../errors.ts';
+import { describeSafely, PermanentError } from '../errors.ts';
 import { finishAll } from '../finish-all.ts';
-import type { Producer } from '../kafka/producer.ts';
 import type { Handled, OpenBatch, Outcome, StageRecord } from '../kafka/stage.ts';
 import { asOf, type LookUp } from '../subscriptions/copies.ts';
-import { count } from '../telemetry.ts';
+import type { StoredSubscription } from '../subscriptions/items.ts';
+import { count, logger } from '../telemetry.ts';
 import type { Attempt } from './attempt.ts';
-import { endpointOf } from './dispatch.ts';
-import { Drain, type DrainContext } from './drain.ts';
+import { Breaker } from './breaker.ts';
+import { type DeliveryContext, isDueSoon } from './context.ts';
 import { type Notification, readNotification } from './notification.ts';
 import type { ParkedItem } from './parking.ts';
-import { Queue } from './queue.ts';
-import type { QueueItem } from './queue-items.ts';
-import { createSlots } from './slots.ts';
-import { isTick, tickFor } from './tick.ts';
-import { afterFailure, giveUp, isExhausted, isParkedTooLong, noteOf, UNTRIED } from './tries.ts';
+import { type Change, listLanes, Queue } from './queue.ts';
+import { emptyQueueItem, NEVER, type QueueItem } from './queue-items.ts';
+import { isTick } from './tick.ts';
+import { afterCutOff, afterFailure, giveUp, isExhausted, noteOf, UNTRIED } from './tries.ts';
 
-/** Once a batch is this old, an endpoint whose last answer was slow gets no more of it. */
-const LIVE_BUDGET_MS = 2000;
-const SLOW_ANSWER_MS = 500;
-/** How long catching up may keep a partition's new notifications waiting. */
-const DRAIN_BUDGET_MS = 3000;
-const DRAINS_AT_ONCE = 16;
-
-interface DeliveryContext extends Omit<DrainContext, 'until'> {
-  readonly lookUp: LookUp;
-  readonly producer: Pick<Producer, 'send'>;
+/** What a batch knows of one subscription. */
+interface Share {
+  readonly queue: Queue;
+  readonly breaker: Breaker;
+  /** By offset. They are written when the batch closes. */
+  readonly parked: Map<number, ParkedItem>;
+  lastNumber: number;
+  firstSentAt?: number;
+  isPaused?: boolean;
 }
 
-/** Delivers a batch's notifications or parks them, and after a tick tries what was parked. */
+const added = (queue: QueueItem, items: readonly ParkedItem[], { lastNumber, isPaused }: Share): Change => {
+  const earliest = (time: (item: ParkedItem) => number, before = NEVER) => Math.min(before, ...items.map(time));
+  return {
+    isGrowing: undefined,
+    through: Math.max(queue.through, lastNumber),
+    lanes: queue.lanes === 'all' ? 'all' : listLanes([...queue.lanes, ...items.map(({ lane }) => lane)]),
+    size: queue.size + items.length,
+    oldestAt: earliest(({ parkedAt }) => parkedAt, queue.oldestAt),
+    dueAt: isPaused ? NEVER : earliest(({ retryAt }) => Math.max(retryAt, queue.blockedUntil), queue.dueAt),
+    error: queue.error ?? items.find(({ error }) => error)?.error,
+  };
+};
+
+/** Delivers what can be delivered at once, and parks the rest for `deliver-slow`. */
 export class DeliveryBatch implements OpenBatch {
   readonly #context: DeliveryContext;
-  readonly #queues: Map<string, Queue>;
-  /** By offset. They are written when the batch closes. */
-  readonly #parked = new Map<number, ParkedItem>();
-  readonly #slowEndpoints = new Set<string>();
-  readonly #openedAt = Date.now();
+  readonly #lookUp: LookUp;
+  readonly #shares = new Map<string, Share>();
 
-  constructor(context: DeliveryContext, queues: readonly QueueItem[]) {
+  private constructor(context: DeliveryContext, lookUp: LookUp) {
     this.#context = context;
-    this.#queues = new Map(queues.map((item) => [item.subscriptionId, new Queue(item)]));
+    this.#lookUp = lookUp;
+  }
+
+  static async open(context: DeliveryContext): Promise<DeliveryBatch> {
+    const { lookUp, items } = await context.read();
+    const batch = new DeliveryBatch(context, lookUp);
+    // A batch that broke off is now repeated, and what it wrote may lack a patient's earlier notifications.
+    const mend = async (queue: Queue) => {
+      await context.parking.removeBeyond(queue.state);
+      await queue.save(() => ({ isGrowing: undefined }));
+    };
+    const queues = items.map((item) => batch.#addShare(item).queue);
+    await finishAll(queues.filter(({ state }) => state.isGrowing).map(mend));
+    return batch;
   }
 
   async handle(record: StageRecord): Promise<Handled> {
     if (isTick(record)) return {};
-    const { batch, lookUp, dispatch } = this.#context;
+    const { dispatch, patienceMs } = this.#context;
     const notification = readNotification(record);
-    const subscription = asOf(record.timestamp, await lookUp(notification.subscriptionId));
+    const subscription = asOf(record.timestamp, await this.#lookUp(notification.subscriptionId));
     if (subscription instanceof PermanentError) throw subscription;
-    const queue = this.#queues.get(subscription.id) ?? Queue.empty(batch, subscription.id);
-    this.#queues.set(subscription.id, queue);
-    queue.follow(subscription.updatedAt);
-    if (subscription.isPaused)
-      return this.#park(notification, queue, 'The subscription is paused').finally(() => queue.rest());
-    if (queue.holds(notification.lane)) return this.#park(notification, queue, 'An earlier notification is waiting');
+    const share = this.#shareOf(subscription);
+    const { queue, breaker } = share;
+    if (subscription.isPaused) return this.#park(notification, share, 'The subscription is paused');
+    if (queue.holds(notification.lane)) return this.#park(notification, share, 'An earlier notification is waiting');
 
-    const endpoint = endpointOf(subscription);
-    const isTooLate = () => this.#slowEndpoints.has(endpoint) && Date.now() - this.#openedAt > LIVE_BUDGET_MS;
-    const onAnswer = (ms: number) => this.#slowEndpoints[ms > SLOW_ANSWER_MS ? 'add' : 'delete'](endpoint);
-    const attempt = await dispatch(notification, { subscription, queue, isTooLate, onAnswer });
-    if (!attempt) return this.#park(notification, queue, queue.state.error ?? 'The endpoint is slow');
-    if (attempt.error) {
-      const tries = afterFailure(UNTRIED, attempt);
-      if (isExhausted(tries, subscription)) throw giveUp(subscription.id, tries, attempt);
-      return this.#park(notification, queue, attempt.error, attempt);
-    }
-    return { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: UNTRIED, attempt }) };
+    const mayStart = () => this.#maySend(share);
+    const attempt = await dispatch(notification, { subscription, breaker, tries: UNTRIED, patienceMs, mayStart });
+    if (!attempt) return this.#park(notification, share, queue.state.error ?? 'The endpoint is slow');
+    if (!attempt.error)
+      return { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: UNTRIED, attempt }) };
+    if (attempt.isCutOff)
+      return this.#park(notification, share, attempt.error, undefined, afterCutOff(attempt, this.#context));
+    const tries = afterFailure(UNTRIED, attempt);
+    if (isExhausted(tries, subscription, false)) throw giveUp(subscription.id, tries, attempt);
+    return this.#park(notification, share, attempt.error, attempt, tries);
   }
 
   async close(outcomes: readonly Outcome[]): Promise<void> {
-    const { batch, parking, producer } = this.#context;
-    const items = outcomes.flatMap(({ record }) => this.#parked.get(record.offset) ?? []);
-    // The queues first: an item that its queue does not know of would be overtaken, and never drained.
-    await parking.save(this.#queues.values());
-    await parking.put(items);
-    if (items.length) count('NotificationsParked', items.length);
-    const ticks = outcomes.filter(({ record }) => isTick(record)).length;
-    const finished = ticks ? await this.#catchUp() : 0;
-    // It joins the topic behind the new notifications, so that they and the backlog take turns.
-    const isWorkDue = this.#queues.values().some(({ state }) => state.dueAt <= Date.now());
-    if (isWorkDue && (finished || outcomes.length > ticks)) await producer.send([tickFor(batch)], batch.signal);
+    const { rejections, wake } = this.#context;
+    const finished = new Set(outcomes.map(({ record }) => record.offset));
+    const shares = [...this.#shares.values()];
+    await rejections.save();
+    await this.#store(shares, finished);
+    // A tick wakes whatever is parked, since its subscription may have changed.
+    const hasTick = outcomes.some(({ record }) => isTick(record));
+    if (!shares.some(({ queue }) => !queue.isEmpty && (hasTick || isDueSoon(queue, this.#context)))) return;
+    // To fail the batch would only send its notifications twice.
+    await wake().catch((error) => logger.warn(`What is parked waits for the next tick: ${describeSafely(error)}`));
   }
 
-  async #park(notification: Notification, queue: Queue, reason: string, attempt?: Attempt): Promise<Handled> {
-    const item = await this.#context.parking.itemOf(notification, attempt ? afterFailure(UNTRIED, attempt) : UNTRIED);
-    queue.add(item);
-    this.#parked.set(notification.record.offset, item);
+  #addShare(item: QueueItem): Share {
+    const queue = new Queue(this.#context.table, this.#context.batch.signal, item);
+    const share = { queue, breaker: new Breaker(queue), parked: new Map(), lastNumber: item.through };
+    this.#shares.set(item.subscriptionId, share);
+    return share;
+  }
+
+  #shareOf({ id, updatedAt, isPaused }: StoredSubscription): Share {
+    const share = this.#shares.get(id) ?? this.#addShare(emptyQueueItem(this.#context.place, id));
+    share.queue.follow(updatedAt);
+    share.isPaused = isPaused;
+    return share;
+  }
+
+  /** Only to a subscriber that is neither failing nor slow, and has not had its time of this batch. */
+  #maySend(share: Share): boolean {
+    const { paces, patienceMs } = this.#context;
+    share.firstSentAt ??= Date.now();
+    return !share.breaker.isTripped && !paces.isSlow(share.queue) && Date.now() - share.firstSentAt < patienceMs;
+  }
+
+  async #park(
+    notification: Notification,
+    share: Share,
+    reason: string,
+    attempt?: Attempt,
+    tries = UNTRIED,
+  ): Promise<Handled> {
+    // Never the offset: a batch that is repeated must join the queue behind what is being delivered from it.
+    share.lastNumber = Math.max(share.lastNumber + 1, Date.now() * 1000);
+    const item = await this.#context.parking.itemOf(notification, share.lastNumber, tries);
+    share.parked.set(notification.record.offset, item);
     return { note: noteOf(notification, 'parked', { tries: UNTRIED, attempt, reason }) };
   }
 
-  /** Resolves to how many notifications left their queues. */
-  async #catchUp(): Promise<number> {
-    const { batch, parking, lookUp } = this.#context;
-    const until = Math.min(Date.now() + DRAIN_BUDGET_MS, batch.softDeadline);
-    const context = { ...this.#context, until };
-    let finished = 0;
-    const drain = async (queue: Queue) => {
-      if (Date.now() >= until) return;
-      const subscription = await lookUp(queue.state.subscriptionId);
-      const isPaused = !(subscription instanceof PermanentError) && subscription.isPaused;
-      if (subscription instanceof PermanentError) queue.forgetFailure();
-      else {
-        queue.follow(subscription.updatedAt);
-        if (isPaused) queue.rest();
-        if (queue.state.dueAt > Date.now() && !isParkedTooLong(queue.state.oldestAt)) return;
-      }
-      const done = await new Drain(context, queue, subscription).run();
-      finished += done;
-      if (isPaused) queue.rest();
-    };
-
-    // Longest due first, so that one long backlog cannot use up every tick.
-    const waiting = [...this.#queues.values()].filter((queue) => !queue.isEmpty);
-    waiting.sort((one, other) => one.state.dueAt - other.state.dueAt);
-    const slots = createSlots(DRAINS_AT_ONCE);
-    await finishAll(waiting.map((queue) => slots('', () => drain(queue))));
-    await parking.save(waiting);
-    return finished;
+  /** The items are written in no order, so they join their queue only once they are all there. */
+  async #store(shares: readonly Share[], finished: ReadonlySet<number>): Promise<void> {
+    const changes = shares.map((share) => ({
+      share,
+      items: [...share.parked].flatMap(([offset, item]) => (finished.has(offset) ? item : [])),
+    }));
+    await finishAll(
+      changes.map(({ share, items }) => share.queue.save(() => (items.length ? { isGrowing: true } : {}))),
+    );
+    const growing = changes.filter(({ items }) => items.length);
+    if (!growing.length) return;
+    const parked = growing.flatMap(({ items }) => items);
+    await this.#context.parking.put(parked);
+    await finishAll(growing.map(({ share, items }) => share.queue.save((queue) => added(queue, items, share))));
+    count('NotificationsParked', parked.length);
   }
 }

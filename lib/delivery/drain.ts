@@ -1,164 +1,167 @@
-import { PermanentError } from '../errors.ts';
 import { finishAll } from '../finish-all.ts';
-import type { Batch, Outcome, StageRecord } from '../kafka/stage.ts';
-import { asOf } from '../subscriptions/copies.ts';
-import type { StoredSubscription } from '../subscriptions/items.ts';
-import type { Dispatch } from './dispatch.ts';
-import { readNotification } from './notification.ts';
-import type { ParkedItem, Parking } from './parking.ts';
-import type { Queue } from './queue.ts';
-import type { Slots } from './slots.ts';
-import { afterFailure, giveUp, isExhausted, isParkedTooLong, noteOf, parkedTooLong } from './tries.ts';
+import { PAGE_SIZE, type ParkedItem, type Parking } from './parking.ts';
+import { type Change, listLanes } from './queue.ts';
+import { NEVER, type QueueItem } from './queue-items.ts';
+import type { Retrier } from './retrier.ts';
+import { UNTRIED } from './tries.ts';
 
-export interface DrainContext {
-  readonly batch: Batch;
-  readonly parking: Parking;
-  readonly dispatch: Dispatch;
-  /** Bounds how many bodies from S3 are in memory. */
-  readonly largeSlots: Slots;
-  readonly retryMs: number;
-  /** Nothing starts after this time. */
-  readonly until: number;
-}
+/** More of one patient's work than this would not be reached in a turn, and would only keep others out of memory. */
+const MAX_LANE_MS = 20_000;
 
-/** One pass over a subscription's parked notifications, oldest first. */
+const withoutBytes = (item: ParkedItem): ParkedItem => ({ ...item, bytes: undefined });
+
+/**
+ * One pass over a subscription's parked notifications, oldest first, which takes in new ones as they come. Each lane
+ * runs by itself, and each `step` reads on and records what the lanes have done.
+ */
 export class Drain {
-  readonly #context: DrainContext;
-  readonly #queue: Queue;
-  /** An error where the subscription has stopped: everything then goes to the error topic. */
-  readonly #subscription: StoredSubscription | PermanentError;
+  readonly #parking: Parking;
+  readonly #retrier: Retrier;
+  /** Asks for the next step at once. */
+  readonly #nudge: () => void;
+  readonly #startedAt = Date.now();
+  /** Of each lane that runs, the item in hand and those behind it. */
+  readonly #running = new Map<string, ParkedItem[]>();
+  readonly #runs = new Set<Promise<void>>();
   /** The first item that stays, of each lane that has one. */
   readonly #heads = new Map<string, ParkedItem>();
-  readonly #unsettled: Outcome[] = [];
-  #settling = Promise.resolve();
+  /** How many of each lane were read, and are still in the table. */
+  readonly #left = new Map<string, number>();
+  readonly #finished: ParkedItem[] = [];
+  readonly #changed: ParkedItem[] = [];
+  #readThrough = -1;
+  /** Stands for those that are not read yet, which are younger and mostly untried. */
+  #lastRead: ParkedItem | undefined;
+  #failure: { error: unknown } | undefined;
 
-  constructor(context: DrainContext, queue: Queue, subscription: StoredSubscription | PermanentError) {
-    this.#context = context;
-    this.#queue = queue;
-    this.#subscription = subscription;
+  constructor(parking: Parking, retrier: Retrier, nudge: () => void) {
+    this.#parking = parking;
+    this.#retrier = retrier;
+    this.#nudge = nudge;
   }
 
-  /** Resolves to how many it finished. */
-  async run(): Promise<number> {
-    let [seen, finished] = [0, 0];
-    for await (const page of this.#context.parking.pages(this.#queue.state.subscriptionId)) {
-      const last = page.at(-1);
-      if (!last) continue;
-      if (seen && (this.#isTooLate() || this.#isBlocked(page[0] as ParkedItem))) {
-        const stays = [...this.#heads.values()].map(({ parkedAt }) => parkedAt);
-        this.#queue.shrink(
-          finished,
-          stays.reduce((one, other) => Math.min(one, other), last.parkedAt),
-        );
-        return finished;
-      }
-      seen += page.length;
-      finished += await this.#drainPage(page);
-    }
-    this.#queue.recount([...this.#heads.values()], seen - finished);
-    return finished;
+  get hasWork(): boolean {
+    const hasNews = this.#finished.length > 0 || this.#changed.length > 0 || this.#failure !== undefined;
+    return hasNews || this.#running.size > 0 || this.#wantsPage;
   }
 
-  #isTooLate = (): boolean => Date.now() >= this.#context.until;
-
-  /** Time spent paused does not count, since resuming updates the subscription. */
-  #hasExpired({ parkedAt }: ParkedItem, { updatedAt }: StoredSubscription): boolean {
-    return Date.now() - Math.max(parkedAt, updatedAt) > this.#context.retryMs;
+  get bytes(): number {
+    return this.#held.reduce((sum, { bytes }) => sum + (bytes?.length ?? 0), 0);
   }
 
-  /** Whom an item is for, or why it goes to the error topic. */
-  #recipientOf({ parkedAt }: ParkedItem): StoredSubscription | PermanentError {
-    return isParkedTooLong(parkedAt)
-      ? parkedTooLong(this.#queue.state.subscriptionId)
-      : asOf(parkedAt, this.#subscription);
+  async step(subscription: Retrier['subscription'], mayRead: boolean): Promise<void> {
+    if (this.#failure) throw this.#failure.error;
+    this.#retrier.subscription = subscription;
+    const removed = await this.#record();
+    if (mayRead && this.#wantsPage) await this.#readPage();
+    await this.#retrier.breaker.queue.save((item) => this.#sumUp(item, removed));
+    if (mayRead && this.#wantsPage) this.#nudge();
   }
 
-  #isBlocked(item: ParkedItem): boolean {
-    const subscription = this.#recipientOf(item);
-    if (subscription instanceof PermanentError) return false;
-    return subscription.isPaused || (this.#queue.isOpen && !this.#hasExpired(item, subscription));
+  /** Resolves when no request is open. */
+  async stop(): Promise<void> {
+    this.#retrier.isStopped = true;
+    await Promise.all(this.#runs);
   }
 
-  async #drainPage(page: readonly ParkedItem[]): Promise<number> {
-    const { parking, largeSlots } = this.#context;
-    const finished: ParkedItem[] = [];
-    const changed: ParkedItem[] = [];
-    const drainLane = async (items: readonly ParkedItem[]) => {
-      for (const item of items) {
-        const stays = await (item.bytes ? this.#advance(item) : largeSlots('', () => this.#advance(item)));
-        if (stays) {
-          this.#heads.set(item.lane, { ...stays, bytes: undefined });
-          if (stays !== item) changed.push(stays);
-          return;
-        }
-        finished.push(item);
-      }
-    };
-    const lanes = [...Map.groupBy(page, ({ lane }) => lane)].filter(([lane]) => !this.#heads.has(lane));
-    // The least tried goes first, so that the breaker's probe is not always the one notification that always fails.
-    lanes.sort(([, [one]], [, [other]]) => (one?.attempts ?? 0) - (other?.attempts ?? 0));
-    await finishAll(lanes.map(([, items]) => drainLane(items)));
-    await this.#settle();
-    await finishAll([parking.remove(finished), parking.put(changed)]);
+  get #held(): ParkedItem[] {
+    return [...this.#running.values()].flat();
+  }
+
+  get #wantsPage(): boolean {
+    const retrier = this.#retrier;
+    if (this.#readThrough >= retrier.breaker.queue.state.through || !retrier.hasTime) return false;
+    return !(this.#lastRead && retrier.isBlocked(this.#lastRead)) && this.#held.length < PAGE_SIZE;
+  }
+
+  /** Resolves to how many left the table. */
+  async #record(): Promise<number> {
+    const [finished, changed] = [this.#finished.splice(0), this.#changed.splice(0)];
+    await this.#retrier.settle();
+    await finishAll([this.#parking.remove(finished), this.#parking.put(changed)]);
+    for (const { lane } of finished) this.#count(lane, -1);
     return finished.length;
   }
 
-  /** One send at a time, which keeps the order on a subscriber's topic. */
-  #settle(): Promise<void> {
-    const outcomes = this.#unsettled.splice(0);
-    if (outcomes.length) this.#settling = this.#settling.then(() => this.#context.batch.settle(outcomes));
-    return this.#settling;
+  #count(lane: string, more: number): void {
+    const left = (this.#left.get(lane) ?? 0) + more;
+    if (left) this.#left.set(lane, left);
+    else this.#left.delete(lane);
   }
 
-  /** Gives the item as it stays parked, or nothing once it is delivered or given up. */
-  async #advance(item: ParkedItem): Promise<ParkedItem | undefined> {
-    const { batch, parking } = this.#context;
-    const subscription = this.#recipientOf(item);
-    const isStopped = subscription instanceof PermanentError;
-    const isDue = isStopped || item.retryAt <= Date.now() || item.triedAt < subscription.updatedAt;
-    // An earlier try at this batch may have parked it, and died before it parked the ones before it.
-    const isOfThisBatch = Number(item.sk) >= batch.firstOffset;
-    if (!isDue || isOfThisBatch || this.#isTooLate() || this.#isBlocked(item)) return item;
-    const record = await parking.recordOf(item);
-    let result: Outcome | ParkedItem;
-    if (!record) result = this.#bodyMissing(item);
-    else result = isStopped ? { record, failure: subscription } : await this.#attempt(item, record, subscription);
-    if (!('record' in result)) return result;
-    this.#unsettled.push(result);
-    if (!item.bytes) await this.#settle();
-    return undefined;
-  }
-
-  async #attempt(
-    item: ParkedItem,
-    record: StageRecord,
-    subscription: StoredSubscription,
-  ): Promise<Outcome | ParkedItem> {
-    const [queue, notification] = [this.#queue, readNotification(record)];
-    const attempt = await this.#context.dispatch(notification, { subscription, queue, isTooLate: this.#isTooLate });
-    const hasExpired = this.#hasExpired(item, subscription);
-    if (!attempt) {
-      const tries = { attempts: item.attempts, error: item.error ?? queue.state.error };
-      return hasExpired && queue.isOpen ? { record, failure: giveUp(subscription.id, tries) } : item;
+  async #readPage(): Promise<void> {
+    const { subscriptionId, through } = this.#retrier.breaker.queue.state;
+    const { items, end } = await this.#parking.page(subscriptionId, this.#readThrough, through);
+    this.#readThrough = end;
+    const last = items.at(-1);
+    if (last) this.#lastRead = { ...withoutBytes(last), ...UNTRIED, error: undefined };
+    const lanes = [...Map.groupBy(items, ({ lane }) => lane)];
+    // The least tried goes first, so that the breaker's probe is not always the one notification that always fails.
+    lanes.sort(([, [one]], [, [other]]) => (one?.attempts ?? 0) - (other?.attempts ?? 0));
+    for (const [lane, added] of lanes) {
+      this.#count(lane, added.length);
+      if (!this.#heads.has(lane)) this.#extend(lane, added);
     }
-    if (!attempt.error)
-      return {
-        record,
-        handled: { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: item, attempt }) },
-      };
-    const tries = afterFailure(item, attempt);
-    return hasExpired || isExhausted(tries, subscription)
-      ? { record, failure: giveUp(subscription.id, tries, attempt) }
-      : { ...item, ...tries };
   }
 
-  #bodyMissing({ sk, parkedAt }: ParkedItem): Outcome {
-    const { topic, partition } = this.#context.batch;
-    const position = { topic, partition, offset: Number(sk), timestamp: parkedAt };
-    const message = `A large notification for ${this.#queue.state.subscriptionId} was removed from the bucket while parked`;
-    return {
-      record: { ...position, key: undefined, value: Buffer.alloc(0), headers: {}, eventId: undefined },
-      failure: new PermanentError('BODY_MISSING', message),
-    };
+  #extend(lane: string, added: readonly ParkedItem[]): void {
+    const items = this.#running.get(lane) ?? [];
+    const room = Math.max(Math.ceil(MAX_LANE_MS / (this.#retrier.paceMs ?? 0)) - items.length, 0);
+    items.push(...added.slice(0, room));
+    const leftOut = added[room];
+    if (leftOut) this.#heads.set(lane, withoutBytes(leftOut));
+    if (this.#running.has(lane)) return;
+    this.#running.set(lane, items);
+    const run = this.#runLane(lane, items).finally(() => this.#runs.delete(run));
+    this.#runs.add(run);
+  }
+
+  async #runLane(lane: string, items: ParkedItem[]): Promise<void> {
+    try {
+      for (let [item] = items; item; [item] = items) {
+        const stays = await this.#retrier.advance(item);
+        if (stays) {
+          this.#heads.set(lane, withoutBytes(stays));
+          if (stays !== item) this.#changed.push(stays);
+          break;
+        }
+        this.#finished.push(item);
+        items.shift();
+        if (this.#finished.length === PAGE_SIZE / 2) this.#nudge();
+      }
+    } catch (error) {
+      this.#failure ??= { error };
+      this.#retrier.isStopped = true;
+      // Nothing may overtake it.
+      if (items[0]) this.#heads.set(lane, withoutBytes(items[0]));
+    }
+    this.#running.delete(lane);
+    if (!this.#running.size) this.#nudge();
+  }
+
+  /** A lane is let go only when the whole queue is read, and the last of its items is out of the table. */
+  #sumUp(queue: QueueItem, removed: number): Change {
+    const isAllRead = this.#readThrough >= queue.through;
+    const firsts = [
+      ...this.#heads.values(),
+      ...this.#running.values().flatMap((items) => items.slice(0, 1)),
+      ...this.#finished,
+    ];
+    if (!isAllRead) {
+      if (!this.#lastRead) return {};
+      firsts.push(this.#lastRead);
+    }
+    const least = (time: (item: ParkedItem) => number) =>
+      firsts.reduce((sum, item) => Math.min(sum, time(item)), NEVER);
+    const oldestAt = firsts.length ? least(({ parkedAt }) => parkedAt) : undefined;
+    const dueAt = Math.max(
+      least((item) => this.#retrier.dueAtOf(item)),
+      this.#startedAt,
+    );
+    if (!isAllRead) return { oldestAt, dueAt, size: Math.max(queue.size - removed, 1) };
+    const standing = this.#retrier.breaker.didLastSucceed ? undefined : queue.error;
+    const error = standing ?? firsts.find((item) => item.error)?.error;
+    const size = this.#left.values().reduce((sum, left) => sum + left, 0);
+    return { oldestAt, dueAt, error, size, lanes: listLanes(this.#left.keys()) };
   }
 }

@@ -1,5 +1,8 @@
 import type { Table } from '../aws/table.ts';
-import { hasParked, readQueues } from './queue-items.ts';
+import { hasParked, NEVER, type QueueItem, readQueues } from './queue-items.ts';
+
+const BEHIND_MS = 10_000;
+const BEHIND = `The endpoint has fallen behind: notifications have waited for over ${BEHIND_MS / 1000} seconds`;
 
 export interface Health {
   /** How many notifications wait. It is zero only where none does. */
@@ -7,18 +10,23 @@ export interface Health {
   /** ISO times. */
   readonly oldestParkedAt?: string | undefined;
   readonly nextAttemptAt?: string | undefined;
-  /** The last failure, while it stands. It holds no patient data. */
+  /** The last failure while it stands, or else that the endpoint does not keep up. It holds no patient data. */
   readonly error?: string | undefined;
 }
 
 const earliest = (times: readonly (number | undefined)[]): string | undefined => {
   const time = Math.min(...times.filter((each) => each !== undefined));
-  return time < Number.MAX_SAFE_INTEGER ? new Date(time).toISOString() : undefined;
+  return time < NEVER ? new Date(time).toISOString() : undefined;
 };
+
+/** A paused queue is never due, and its wait counts from the change that resumes it. */
+const isBehind = ({ dueAt, oldestAt = NEVER, changedAt }: QueueItem): boolean =>
+  dueAt < NEVER && Date.now() - Math.max(oldestAt, changedAt) > BEHIND_MS;
 
 /** By id, each subscription that has something parked or is failing, deleted ones too. */
 export const readHealth = async (table: Table): Promise<Map<string, Health>> => {
-  const bySubscription = Map.groupBy(await readQueues(table), ({ subscriptionId }) => subscriptionId);
+  const troubled = (await readQueues(table)).filter((queue) => hasParked(queue) || queue.error);
+  const bySubscription = Map.groupBy(troubled, ({ subscriptionId }) => subscriptionId);
   return new Map(
     bySubscription.entries().map(([id, queues]) => {
       const waiting = queues.filter(hasParked);
@@ -26,7 +34,7 @@ export const readHealth = async (table: Table): Promise<Map<string, Health>> => 
         parked: waiting.reduce((sum, { size }) => sum + Math.max(size, 1), 0),
         oldestParkedAt: earliest(waiting.map(({ oldestAt }) => oldestAt)),
         nextAttemptAt: earliest(waiting.map(({ dueAt }) => dueAt)),
-        error: queues.find(({ error }) => error)?.error,
+        error: queues.find(({ error }) => error)?.error ?? (waiting.some(isBehind) ? BEHIND : undefined),
       };
       return [id, health];
     }),

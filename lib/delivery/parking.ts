@@ -1,25 +1,27 @@
+import { QueryCommand } from '@aws-sdk/lib-dynamodb';
 import type { Bucket } from '../aws/bucket.ts';
 import type { Table } from '../aws/table.ts';
-import { queryPages, writeAll } from '../aws/table-batches.ts';
+import { writeAll } from '../aws/table-batches.ts';
 import { formatReference } from '../fhir/resource.ts';
 import { finishAll } from '../finish-all.ts';
 import { HEADER } from '../kafka/headers.ts';
-import type { Batch, StageRecord } from '../kafka/stage.ts';
+import type { StageRecord } from '../kafka/stage.ts';
 import type { Notification } from './notification.ts';
-import type { Queue } from './queue.ts';
+import { NEVER, type Place, type QueueItem } from './queue-items.ts';
 import type { Tries } from './tries.ts';
 
 /** A larger record goes to S3. */
 const MAX_INLINE_BYTES = 50_000;
-/** Also the most that a crash during catch-up repeats. */
-const PAGE_SIZE = 200;
+export const PAGE_SIZE = 200;
 const NEWLINE = 10;
 
 export interface ParkedItem extends Tries {
   readonly pk: string;
-  /** The offset, padded. */
+  /** Its number in the queue, padded. */
   readonly sk: string;
-  readonly format: 1;
+  readonly format: 1 | 2;
+  /** On the delivery topic. */
+  readonly offset: number;
   readonly lane: string;
   /** `Type/id`. */
   readonly resource: string;
@@ -51,18 +53,29 @@ const unpack = (bytes: Buffer): Omit<StageRecord, 'topic' | 'partition' | 'offse
 
 const objectKeyOf = ({ pk, sk }: Pick<ParkedItem, 'pk' | 'sk'>): string => `${pk.replace(/[#:]/g, '/')}/${sk}`;
 
+const pad = (number: number): string => String(number).padStart(16, '0');
+
+/** Format 1 counted rejections without noting whether the subscriber took others, so their count starts again. */
+const open = (item: ParkedItem): ParkedItem =>
+  item.format === 1 ? { ...item, format: 2, offset: Number(item.sk), rejections: 0 } : item;
+
 export type Parking = ReturnType<typeof openParking>;
 
-/** The parked notifications of a batch's partition. Its lease makes this the only writer. */
-export const openParking = (table: Table, bucket: Bucket, { topic, partition, signal }: Batch) => {
+/** The parked notifications of one partition. Only `deliver` adds to them, and only `deliver-slow` takes from them. */
+export const openParking = (table: Table, bucket: Bucket, { topic, partition }: Place, signal: AbortSignal) => {
   const partitionKeyOf = (subscriptionId: string) => `parked#${topic}:${partition}#${subscriptionId}`;
   return {
-    /** Keyed by its offset, so a repeated batch parks nothing twice. It is parked only once it is `put`. */
-    async itemOf({ record, event, subscriptionId, lane }: Notification, tries: Tries): Promise<ParkedItem> {
-      const key = { pk: partitionKeyOf(subscriptionId), sk: String(record.offset).padStart(16, '0') };
+    /** It is parked only once it is `put`, and its queue has taken it in. */
+    async itemOf(
+      { record, event, subscriptionId, lane }: Notification,
+      number: number,
+      tries: Tries,
+    ): Promise<ParkedItem> {
+      const key = { pk: partitionKeyOf(subscriptionId), sk: pad(number) };
       const item = {
         ...key,
-        format: 1,
+        format: 2,
+        offset: record.offset,
         lane,
         resource: formatReference(event),
         parkedAt: Date.now(),
@@ -77,11 +90,25 @@ export const openParking = (table: Table, bucket: Bucket, { topic, partition, si
     /** Unset where its object in S3 is gone. */
     async recordOf(item: ParkedItem): Promise<StageRecord | undefined> {
       const bytes = item.bytes ? Buffer.from(item.bytes) : await bucket.get(objectKeyOf(item), signal);
-      return bytes && { topic, partition, offset: Number(item.sk), ...unpack(bytes) };
+      return bytes && { topic, partition, offset: item.offset, ...unpack(bytes) };
     },
 
-    pages: (subscriptionId: string) =>
-      queryPages<ParkedItem>(table, { pk: partitionKeyOf(subscriptionId), pageSize: PAGE_SIZE, signal }),
+    /** The first items that are numbered above `after`, up to `through`; and the number that it has read to. */
+    async page(subscriptionId: string, after: number, through: number): Promise<{ items: ParkedItem[]; end: number }> {
+      const query = new QueryCommand({
+        TableName: table.name,
+        ConsistentRead: true,
+        KeyConditionExpression: 'pk = :pk AND sk BETWEEN :from AND :to',
+        ExpressionAttributeValues: {
+          ':pk': partitionKeyOf(subscriptionId),
+          ':from': pad(after + 1),
+          ':to': pad(through),
+        },
+        Limit: PAGE_SIZE,
+      });
+      const { Items = [], LastEvaluatedKey: last } = await table.client.send(query, { abortSignal: signal });
+      return { items: (Items as ParkedItem[]).map(open), end: last ? Number(last.sk) : through };
+    },
 
     put: (items: readonly ParkedItem[]) => writeAll(table, { put: items, signal }),
 
@@ -93,10 +120,13 @@ export const openParking = (table: Table, bucket: Bucket, { topic, partition, si
       await finishAll(items.filter(({ bytes }) => !bytes).map((item) => bucket.remove(objectKeyOf(item), signal)));
     },
 
-    save(queues: Iterable<Queue>): Promise<void> {
-      const changes = Array.from(queues, (queue) => queue.takeChange());
-      const [put, remove] = [changes.flatMap(({ put }) => put ?? []), changes.flatMap(({ remove }) => remove ?? [])];
-      return writeAll(table, { put, remove, signal });
+    /** Removes the items that never joined their queue. */
+    async removeBeyond({ subscriptionId, through }: QueueItem): Promise<void> {
+      for (let after = through; after < NEVER; ) {
+        const { items, end } = await this.page(subscriptionId, after, NEVER);
+        await this.remove(items);
+        after = end;
+      }
     },
   };
 };

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { describeSafely, OutageError } from '../errors.ts';
 import { createTokenSource, type TokenSource } from '../fhir/oauth.ts';
@@ -12,6 +13,8 @@ import { requestOf } from './request.ts';
 const KEPT_ANSWER_BYTES = 2000;
 /** Reading an answer to its end keeps the connection. Past this, a new connection is cheaper. */
 const READ_ANSWER_BYTES = 256_000;
+/** The status has decided, so a body that takes longer than this is cut off. */
+const READ_ANSWER_MS = 300;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 /** What a kept-alive connection gives when the other side has closed it meanwhile. */
 const STALE_CONNECTION = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/;
@@ -25,9 +28,10 @@ const retryAfterMsOf = (header: unknown): number | undefined => {
 };
 
 /** The status has decided by now, so a body that breaks off is no failure. */
-const startOf = async (body: AsyncIterable<Buffer>): Promise<string> => {
+const startOf = async (body: Readable): Promise<string> => {
   let start = '';
   let bytes = 0;
+  const timer = setTimeout(() => body.destroy(), READ_ANSWER_MS);
   try {
     for await (const chunk of body) {
       if (bytes < KEPT_ANSWER_BYTES) start += chunk.toString('utf8', 0, KEPT_ANSWER_BYTES - bytes);
@@ -35,6 +39,7 @@ const startOf = async (body: AsyncIterable<Buffer>): Promise<string> => {
       if (bytes > READ_ANSWER_BYTES) break;
     }
   } catch {}
+  clearTimeout(timer);
   return start;
 };
 
@@ -43,14 +48,12 @@ const judge = async (
   { statusCode: status, headers, body }: Dispatcher.ResponseData,
 ): Promise<Attempt> => {
   const isAlreadyGone = method === 'DELETE' && (status === 404 || status === 410);
-  if (status < 300 || isAlreadyGone) {
-    await body.dump({ limit: READ_ANSWER_BYTES }).catch(() => {});
-    return { status };
-  }
+  const answer = await startOf(body);
+  if (status < 300 || isAlreadyGone) return { status };
   return {
     status,
     error: `The endpoint answered HTTP ${status}${status < 400 ? ', and redirects are not followed' : ''}`,
-    answer: await startOf(body),
+    answer,
     retryAfterMs: retryAfterMsOf(headers['retry-after']),
   };
 };
@@ -102,11 +105,17 @@ export const createRestHookSender = (allowedEndpoints: readonly string[]) => {
 
   return async (hook: RestHook, message: Message, { timeoutMs, signal }: AttemptLimits): Promise<Attempt> => {
     const controller = new AbortController();
-    const abort = () => controller.abort();
+    // Neither a connection that is being made nor a wait for a token ends at the signal. No request follows them.
+    const aborted = Promise.withResolvers<never>();
+    const abort = () => {
+      controller.abort();
+      // A status that has come counts, and the abort ends the wait for its body.
+      setImmediate(aborted.reject);
+    };
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener('abort', abort);
     try {
-      return await exchange(hook, message, controller.signal);
+      return await Promise.race([exchange(hook, message, controller.signal), aborted.promise]);
     } catch (error) {
       const code = codeOf(error);
       const isTimeout = controller.signal.aborted || code === 'UND_ERR_CONNECT_TIMEOUT';

@@ -7,7 +7,7 @@ import { hasParked, type Place, readQueues } from './queue-items.ts';
 
 const TICK_HEADER = 'wardwire-tick';
 
-/** A record that has its partition's parked notifications tried, by whichever invocation holds the lease. */
+/** A record for the delivery topic, at which `deliver` wakes `deliver-slow` if the partition has anything parked. */
 export const tickFor = ({ topic, partition }: Place) => ({
   topic,
   partition,
@@ -15,6 +15,18 @@ export const tickFor = ({ topic, partition }: Place) => ({
   value: '',
   headers: { [HEADER.version]: HEADERS_VERSION, [TICK_HEADER]: '1' },
 });
+
+/** A record for the slow topic, which has a partition's parked notifications tried under the lease of one of its own. */
+export const slowTickFor = (place: Place, topic: string, partitions: number) => ({
+  // A delivery topic that someone else made can have more partitions.
+  ...tickFor({ topic, partition: place.partition % partitions }),
+  key: `${place.topic}:${place.partition}`,
+});
+
+export const placeNamedBy = ({ key }: StageRecord): Place | undefined => {
+  const [, topic, partition] = /^([\w.-]+):(\d+)$/.exec(`${key}`) ?? [];
+  return topic ? { topic, partition: Number(partition) } : undefined;
+};
 
 export const isTick = ({ headers }: Pick<StageRecord, 'headers'>): boolean => TICK_HEADER in headers;
 

@@ -36,8 +36,21 @@ export const afterFailure = (before: Tries, attempt: Attempt): Tries => {
   };
 };
 
-export const isExhausted = ({ attempts, rejections }: Tries, { retryCount }: Subscription): boolean =>
-  retryCount === undefined ? rejections >= REJECTIONS_ALLOWED : attempts > retryCount;
+/**
+ * The subscriber may still be at work on a request that was cut off. So the try lasts until its timeout, and nothing
+ * of that patient's goes before then.
+ */
+export const afterCutOff = ({ error }: Attempt, limits: { timeoutMs: number; patienceMs: number }): Tries => {
+  const endsAt = Date.now() + limits.timeoutMs - limits.patienceMs;
+  return { ...UNTRIED, triedAt: endsAt, retryAt: endsAt, error };
+};
+
+/** `isSingledOut`: it has just been rejected by a subscriber that takes others. */
+export const isExhausted = (
+  { attempts, rejections }: Tries,
+  { retryCount }: Subscription,
+  isSingledOut: boolean,
+): boolean => (retryCount === undefined ? isSingledOut && rejections >= REJECTIONS_ALLOWED : attempts > retryCount);
 
 export const giveUp = (id: string, { attempts, error }: Pick<Tries, 'attempts' | 'error'>, attempt?: Attempt) =>
   new PermanentError(

@@ -36,6 +36,8 @@ export interface PipelineFunctionProps {
   readonly settings?: SettingValues | undefined;
   /** Environment variables of your own. */
   readonly variables?: Readonly<Record<string, string>> | undefined;
+  /** The function whose Kafka user it shares. @default it has its own */
+  readonly user?: string | undefined;
   /** Topics that it may write to. */
   readonly writes?: readonly string[] | undefined;
   /** Whether it may call ports other than HTTPS and Kafka's. @default false */
@@ -60,7 +62,7 @@ export class PipelineFunction extends Construct {
     const functionName = `${deployment.name}-${name}`;
     this.#platform = platform;
     this.name = name;
-    this.user = platform.access.user(name);
+    this.user = platform.access.user(props.user ?? name);
     this.user.allowWrite(...(props.writes ?? []));
     const settings = { ...platform.settingsFor(name, this.user), ...props.settings };
     this.environment = { ...toEnvironment(settings), ...props.variables };

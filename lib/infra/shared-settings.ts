@@ -39,6 +39,11 @@ export const settingParameters = (stack: Stack, retentionParameterName: string) 
     min: 1,
     max: 25,
   }).valueAsString;
+  const deliveryPatienceSeconds = delivery.number(
+    'DeliveryPatienceSeconds',
+    'Seconds that a batch waits for one subscriber, before the rest goes by the slow path',
+    { default: 1, min: 0.1, max: 25 },
+  ).valueAsString;
   const endpointConcurrency = delivery.number(
     'EndpointConcurrency',
     'Requests that one invocation keeps open to one subscriber',
@@ -78,6 +83,7 @@ export const settingParameters = (stack: Stack, retentionParameterName: string) 
     allowedEndpoints,
     deliveryRetryHours,
     deliveryTimeoutSeconds,
+    deliveryPatienceSeconds,
     endpointConcurrency,
     mentions,
     logLevel,

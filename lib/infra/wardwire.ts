@@ -43,7 +43,9 @@ export const addWardwire = (scope: Construct, props: WardwireProps = {}): Wardwi
   faults.push(...codeFaults(config, file));
   const { outdir } = CdkStage.of(scope) ?? (scope as App);
   const bundles = new Bundles({ configFile: file, codeMapFiles: config.codeMapFiles }, resolve(outdir, 'bundles'));
-  bundles.prepare([...BUILT_IN_USERS, 'partition-guard'].map((name) => modulePath(`functions/${name}`)));
+  bundles.prepare(
+    [...BUILT_IN_USERS, 'deliver-slow', 'partition-guard'].map((name) => modulePath(`functions/${name}`)),
+  );
   const data = new DataStack(scope, deployment, bundles, stackProps);
   return {
     data,

@@ -164,7 +164,7 @@ test.each([
   ['transform', 'hl7v2', 'bundles errors audit'],
   ['store', 'bundles', 'matching errors audit'],
   ['match', 'matching', 'delivery errors audit'],
-  ['deliver', 'delivery', 'delivery errors audit'],
+  ['deliver', 'delivery slow', 'slow errors audit'],
   ['forward-errors', 'errors', ''],
   ['tick', '', 'delivery'],
   ['watch', '', ''],

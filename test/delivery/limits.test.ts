@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { notification, useRigs } from './rig.ts';
 
 const newRig = useRigs();
@@ -20,15 +19,4 @@ test('an endpoint that is at its limit takes no place from another', async () =>
   await rig.run([...oneEach('stuck', 9), ...oneEach('healthy', 9)]);
   await rig.catchUp();
   expect([mostOpen, rig.subscriber.delivered.length]).toEqual([3, 18]);
-});
-
-test('a slow endpoint is parked without a failure, and catches up by ticks of its own', async () => {
-  const rig = await newRig({ endpointConcurrency: 1 });
-  await rig.subscribe('a');
-  rig.subscriber.answer = () => sleep(2100, { status: 200 });
-  await rig.run(oneEach('a', 4));
-  expect(await rig.registry.get('a')).toMatchObject({ parked: 3, resource: { status: 'active' } });
-  rig.subscriber.answer = () => ({ status: 200 });
-  await rig.run(rig.ownTicks.splice(0));
-  expect([rig.subscriber.requests.length, await rig.parked(), rig.ownTicks]).toEqual([4, 0, []]);
 });

@@ -1,16 +1,9 @@
-import { HAPI, notification, useRigs } from './rig.ts';
+import { answer, everyone, HAPI, notification, range, rounds, useRigs } from './rig.ts';
 
 const newRig = useRigs();
 const HOUR = 3_600_000;
-const range = (length) => Array.from({ length }, (_, index) => index);
-const rounds = (id, patients, numbers) =>
-  numbers.flatMap((number) => range(patients).map((patient) => notification(id, `p${patient}`, number)));
-const everyone = (patients, numbers) => Object.fromEntries(range(patients).map((index) => [`p${index}`, numbers]));
-const answer = (rig, status, headers = {}) => {
-  rig.subscriber.answer = (request) => ({ status: typeof status === 'number' ? status : status(request), headers });
-};
 
-test('a healthy batch costs two table calls', async () => {
+test('a healthy batch costs three table calls', async () => {
   const rig = await newRig();
   await rig.subscribe('a');
   await rig.run(rounds('a', 5, [1]));
@@ -18,7 +11,7 @@ test('a healthy batch costs two table calls', async () => {
   const send = rig.table.client.send.bind(rig.table.client);
   rig.table.client.send = (command, options) => calls.push(command) && send(command, options);
   await rig.run(rounds('a', 5, [2, 3]));
-  expect(calls).toHaveLength(2);
+  expect(calls).toHaveLength(3);
   expect(rig.numbers('a')).toEqual(everyone(5, [1, 2, 3]));
 });
 
@@ -78,7 +71,6 @@ test('order holds with more waiting patients than a queue lists', async () => {
   answer(rig, 503);
   await rig.run(rounds('a', 1010, [1]));
   answer(rig, 200);
-  await rig.tickAfter(301_000);
   await rig.run([notification('a', 'p1009', 2), notification('a', 'p0', 2)]);
   await rig.catchUp();
   expect(rig.numbers('a')).toEqual({ ...everyone(1010, [1]), p0: [1, 2], p1009: [1, 2] });
@@ -125,7 +117,13 @@ test('after three days all goes to the error topic with its bytes', async () => 
 test.each([
   ['a retry count of 0', [{ url: `${HAPI}delivery-retry-count`, valueInteger: 0 }], 500, 1, 'DELIVERY_FAILED'],
   ['a retry count of 2', [{ url: `${HAPI}delivery-retry-count`, valueInteger: 2 }], 500, 3, 'DELIVERY_FAILED'],
-  ['a rejection', [], 422, 5, 'DELIVERY_REJECTED'],
+  [
+    'a retry count, for a rejection,',
+    [{ url: `${HAPI}delivery-retry-count`, valueInteger: 1 }],
+    422,
+    2,
+    'DELIVERY_REJECTED',
+  ],
 ])('%s ends the retries, and the patient goes on', async (_, extension, status, attempts, code) => {
   const rig = await newRig();
   await rig.subscribe('a', { extension });
@@ -142,7 +140,7 @@ test('a pause parks, and does not count against the retries', async () => {
   await rig.registry.pause('a');
   await rig.run(rounds('a', 2, [1, 2]));
   await rig.tickAfter(100 * HOUR);
-  expect([rig.subscriber.requests, rig.ownTicks]).toEqual([[], []]);
+  expect([rig.subscriber.requests, rig.slowTicks]).toEqual([[], []]);
   await rig.registry.resume('a');
   answer(rig, 503);
   await rig.tickAfter(0);
@@ -179,7 +177,7 @@ test('after 90 days a paused notification goes to the error topic, and a younger
   await rig.run([notification('a', 'p0', 2)]);
   await rig.tickAfter(2 * 86_400_000);
   expect(rig.errors()).toMatchObject([{ code: 'PARKED_TOO_LONG', eventId: 'p0-1' }]);
-  expect([await rig.parked(), rig.subscriber.requests, rig.ownTicks]).toEqual([1, [], []]);
+  expect([await rig.parked(), rig.subscriber.requests, rig.slowTicks]).toEqual([1, [], []]);
   await rig.registry.resume('a');
   await rig.catchUp();
   expect(rig.numbers('a')).toEqual({ p0: [2] });
@@ -206,35 +204,38 @@ test('a large body waits in the bucket, and leaves it when delivered', async () 
   answer(rig, 500);
   const large = notification('a', 'p0', 1, { note: [{ text: 'é'.repeat(4_000_000) }] });
   await rig.run([large, notification('a', 'p0', 2)]);
-  expect([...rig.bucket.objects.keys()]).toEqual(['parked/in/0/a/0000000000000000']);
+  expect([...rig.bucket.objects.keys()]).toEqual([expect.stringMatching(/^parked\/in\/0\/a\/\d{16}$/)]);
   answer(rig, 200);
   await rig.catchUp();
   expect(rig.subscriber.delivered[0].text === large.value).toBe(true);
   expect([rig.numbers('a'), rig.bucket.objects.size]).toEqual([{ p0: [1, 2] }, 0]);
 });
 
-test.each(range(7))('order holds and the newest state is last when table write %i fails half done', async (failing) => {
-  const rig = await newRig();
-  await rig.subscribe('a');
-  const send = rig.table.client.send.bind(rig.table.client);
-  let writes = 0;
-  rig.table.client.send = async (command, options) => {
-    const requests = command.input.RequestItems?.[rig.table.name];
-    if (!requests || writes++ !== failing) return send(command, options);
-    requests.splice(0, Math.floor(requests.length / 2));
-    await send(command, options);
-    throw Object.assign(new Error('Cut off'), { code: 'ECONNRESET' });
-  };
-  const repeating = (run) => run().catch(run);
-  answer(rig, 500);
-  await repeating(() => rig.run(rounds('a', 2, [1, 2, 3])));
-  answer(rig, 200);
-  await repeating(() => rig.run(rounds('a', 2, [4])));
-  await repeating(() => rig.catchUp());
-  expect(writes).toBeGreaterThan(failing);
-  for (const numbers of [rig.numbers('a').p0, rig.numbers('a').p1])
-    expect([[...new Set(numbers)], numbers.at(-1)]).toEqual([[1, 2, 3, 4], 4]);
-});
+test.each(range(13))(
+  'order holds and the newest state is last when table write %i fails half done',
+  async (failing) => {
+    const rig = await newRig();
+    await rig.subscribe('a');
+    const send = rig.table.client.send.bind(rig.table.client);
+    let writes = 0;
+    rig.table.client.send = async (command, options) => {
+      const requests = command.input.RequestItems?.[rig.table.name];
+      if (!(requests || command.input.ConditionExpression) || writes++ !== failing) return send(command, options);
+      requests?.splice(0, Math.floor(requests.length / 2));
+      await send(command, options);
+      throw Object.assign(new Error('Cut off'), { code: 'ECONNRESET' });
+    };
+    const repeating = (run) => run().catch(run);
+    answer(rig, 500);
+    await repeating(() => rig.run(rounds('a', 2, [1, 2, 3])));
+    answer(rig, 200);
+    await repeating(() => rig.run(rounds('a', 2, [4])));
+    await repeating(() => rig.catchUp());
+    expect(writes).toBeGreaterThan(failing);
+    for (const numbers of [rig.numbers('a').p0, rig.numbers('a').p1])
+      expect([[...new Set(numbers)], numbers.at(-1)]).toEqual([[1, 2, 3, 4], 4]);
+  },
+);
 
 test('a message goes to its topic in order, and waits while the topic is missing', async () => {
   let exists = false;

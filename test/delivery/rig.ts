@@ -1,9 +1,10 @@
-// The deliver stage under the real runner, with a table in moto and a subscriber on a real socket.
+// The two stages of delivery under the real runner, with a table in moto and a subscriber on a real socket.
 import { openTable } from '../../lib/aws/table.ts';
 import { readHealth } from '../../lib/delivery/health.ts';
 import { tickFor } from '../../lib/delivery/tick.ts';
 import { encodeEvent } from '../../lib/fhir/event.ts';
 import { createDeliverStage } from '../../lib/stages/deliver.ts';
+import { createDeliverSlowStage } from '../../lib/stages/deliver-slow.ts';
 import { createRegistry } from '../../lib/subscriptions/registry.ts';
 import { startAws } from '../support/aws.ts';
 import { memoryBucket, stageHarness } from '../support/stage.ts';
@@ -11,7 +12,10 @@ import { startSubscriber } from '../support/subscriber.ts';
 
 export const HAPI = 'http://hapifhir.io/fhir/StructureDefinition/subscription-';
 export const OURS = 'https://wardwire.dev/fhir/StructureDefinition/subscription-';
-export const policy = { allowedEndpoints: ['127.0.0.1'], topics: { delivery: 'in', errors: 'errors' } };
+export const policy = {
+  allowedEndpoints: ['127.0.0.1'],
+  topics: { delivery: 'in', slow: 'slow', errors: 'errors', audit: 'audit' },
+};
 
 /** The `number`th state of a patient's one Observation. */
 export const notification = (subscriptionId, patient, number, more = {}) => {
@@ -19,6 +23,15 @@ export const notification = (subscriptionId, patient, number, more = {}) => {
   const event = { resourceType: 'Observation', id: patient, operation: 'update', json, subscriptionId };
   const { value, headers } = encodeEvent(event);
   return { key: patient, value, headers: { ...headers, 'wardwire-event-id': `${patient}-${number}` } };
+};
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+export const rounds = (id, patients, numbers) =>
+  numbers.flatMap((number) => range(patients).map((patient) => notification(id, `p${patient}`, number)));
+export const everyone = (patients, numbers) =>
+  Object.fromEntries(range(patients).map((index) => [`p${index}`, numbers]));
+export const answer = (rig, status, headers = {}) => {
+  rig.subscriber.answer = (request) => ({ status: typeof status === 'number' ? status : status(request), headers });
 };
 
 const numbersByPatient = (resources) => {
@@ -45,11 +58,24 @@ export const useRigs = () => {
     const [table, bucket, subscriber] = [openTable(await aws.createTable()), memoryBucket(), await startSubscriber()];
     subscribers.push(subscriber);
     const registry = createRegistry(table, policy);
-    const ownTicks = [];
-    const producer = { send: async (records) => void ownTicks.push(...records) };
-    const tuning = { deliveryRetryHours: 72, deliveryTimeoutSeconds: 10, endpointConcurrency: 32 };
-    const stage = createDeliverStage({ ...policy, ...tuning, table, bucket, producer, ...settings });
-    const harness = stageHarness(stage, { concurrency: 500, bucket, ...harnessOptions });
+    const slowTicks = [];
+    const send = async (records) => {
+      for (const record of records) (record.topic === 'slow' ? slowTicks : harness.sent).push(record);
+    };
+    // Unless a test says otherwise, no answer is too slow for a batch, and no retry is waited for.
+    const times = { deliveryRetryHours: 72, deliveryTimeoutSeconds: 60, deliveryPatienceSeconds: 60, soonMs: 0 };
+    const options = {
+      ...policy,
+      ...times,
+      endpointConcurrency: 32,
+      partitions: 3,
+      table,
+      bucket,
+      producer: { send },
+      ...settings,
+    };
+    const harness = stageHarness(createDeliverStage(options), { concurrency: 500, bucket, ...harnessOptions });
+    const slowHarness = stageHarness(createDeliverSlowStage(options), { destinations: undefined });
     let skipped = 0;
     Date.now = () => realNow() + skipped;
     const rig = {
@@ -57,12 +83,16 @@ export const useRigs = () => {
       table,
       registry,
       subscriber,
-      ownTicks,
+      slowTicks,
       subscribe: (id, channel = {}) => registry.put(subscriber.subscription(id, 'Observation', channel)),
-      /** Moves the clock on, then ticks. */
-      tickAfter(ms) {
+      /** One invocation of `deliver-slow`. */
+      runSlow: () => slowHarness.run(slowTicks.splice(0)),
+      skip: (ms) => void (skipped += ms),
+      /** Moves the clock on, ticks, and lets `deliver-slow` do all that is due. */
+      async tickAfter(ms, partition = 0) {
         skipped += ms;
-        return harness.run([tickFor({ topic: 'in', partition: 0 })]);
+        await harness.run([tickFor({ topic: 'in', partition })]);
+        await rig.runSlow();
       },
       parked: async () => (await readHealth(table)).values().reduce((sum, { parked }) => sum + parked, 0),
       async catchUp() {

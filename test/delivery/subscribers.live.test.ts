@@ -78,7 +78,7 @@ test('a failing and a hanging subscriber hold up no healthy one, and a kill duri
   let answered = 0;
   await new Promise((resolve) => {
     behaviours.recovering = async () => {
-      if (++answered === 30) resolve(await pipeline.function('deliver').kill());
+      if (++answered === 30) resolve(await pipeline.function('deliver-slow').kill());
     };
   });
   await pipeline.send(rounds(1, 5));
@@ -96,14 +96,15 @@ test('an invocation that outlives its batch is not overtaken by the one that too
   await pipeline.send(rounds(4, 6));
   await pipeline.drained({ ignoreParked: true });
 
-  const deliver = pipeline.function('deliver');
+  const deliver = pipeline.function('deliver-slow');
   const frozen = duringNextRequest(() => deliver.freeze());
   await pipeline.subscriptions.resume('recovering');
   const thaw = await frozen;
   // As after a rebalance: another invocation is given the partitions while the first still lives.
   const tick = (partition) => ({
-    topic: pipeline.topics.delivery,
+    topic: pipeline.topics.slow,
     partition,
+    key: btoa(`${pipeline.topics.delivery}:${partition}`),
     offset: 10 ** 9,
     timestamp: Date.now(),
     headers: [{ 'wardwire-tick': [49] }],

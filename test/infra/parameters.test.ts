@@ -47,6 +47,7 @@ const REACHES = {
   AllowedEndpoints: ['10.0.0.0/8', (live) => live.setting('deliver', 'ALLOWED_ENDPOINTS')],
   DeliveryRetryHours: [5, (live) => live.setting('deliver', 'DELIVERY_RETRY_HOURS')],
   DeliveryTimeoutSeconds: [6, (live) => live.setting('deliver', 'DELIVERY_TIMEOUT_SECONDS')],
+  DeliveryPatienceSeconds: [3, (live) => live.setting('deliver', 'DELIVERY_PATIENCE_SECONDS')],
   EndpointConcurrency: [7, (live) => live.setting('deliver', 'ENDPOINT_CONCURRENCY')],
   LogLevel: ['WARN', (live) => live.setting('match', 'LOG_LEVEL')],
   Compression: ['none', (live) => live.setting('transform', 'COMPRESSION')],

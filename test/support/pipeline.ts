@@ -27,7 +27,8 @@ export const startTestPipeline = async ({ subscriptions = [], ...options } = {})
   const local = await startPipeline({
     ...options,
     deployment: { partitions: 3, ...options.deployment },
-    parameters: { Timezone: 'UTC', ...options.parameters },
+    // On a busy machine any answer can take a second, and one that is not waited for is sent twice.
+    parameters: { Timezone: 'UTC', DeliveryPatienceSeconds: 25, ...options.parameters },
     onLog: keep(logs),
     onProblem: keep(problems),
   });

@@ -32,10 +32,14 @@ export const findMessages = async (client: ApiClient, query: Input<'read/find'>)
   return [...Map.groupBy(found, ({ origin }) => origin).values()].flatMap((sightings) => sightings.slice(0, 1));
 };
 
+const isParking = ({ note }: Step): number => Number(note?.outcome === 'parked');
+
 /** A stage writes its audit after its outputs, so the next stage's may be earlier. Records' own times keep the order. */
 const inOrder = (steps: readonly Step[]): Step[] => {
   const distinct = new Map(steps.map((step) => [JSON.stringify({ ...step, at: 0 }), step]));
-  return [...distinct.values()].sort((a, b) => a.timestamp - b.timestamp || a.offset - b.offset || a.at - b.at);
+  return [...distinct.values()].sort(
+    (a, b) => a.timestamp - b.timestamp || a.offset - b.offset || isParking(b) - isParking(a) || a.at - b.at,
+  );
 };
 
 const readRecords = async (client: ApiClient, positions: readonly Position[]): Promise<Map<string, RecordView>> => {

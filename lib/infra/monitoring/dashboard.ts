@@ -51,6 +51,9 @@ export const addDashboard = (platform: Platform): Dashboard => {
     graph('Delivery', [
       ...counts('match', 'Matches'),
       ...counts('deliver', 'Delivered', 'DeliveryFailures', 'NotificationsParked'),
+      ...counts('deliver-slow', 'Delivered', 'DeliveryFailures').map((metric) =>
+        metric.with({ label: `${metric.metricName}, after parking` }),
+      ),
     ]),
     graph('Parked', [ownMetric(platform, 'tick', 'ParkedBacklog', { statistic: 'Maximum' })]),
   );

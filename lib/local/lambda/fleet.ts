@@ -7,7 +7,7 @@ import { startSchedule } from './schedule.ts';
 import { type Site, toFunctionSpec, toMappingSpec } from './specs.ts';
 
 export interface FleetOptions {
-  /** How many invocations each mapping may run at once. @default 1 */
+  /** How many invocations each mapping may run at once. @default 1, and 6 for `deliver-slow` */
   readonly pollers?: number | undefined;
   /** Gets each line that a function prints. */
   readonly onLog?: ((name: string, line: string) => void) | undefined;
@@ -15,6 +15,8 @@ export interface FleetOptions {
   readonly onProblem?: ((name: string, problem: string) => void) | undefined;
 }
 
+/** An invocation of `deliver-slow` lasts for seconds, and partitions that are not in it must not wait for its end. */
+const SLOW_POLLERS = 6;
 const ACCESS = 'Custom::KafkaAccess';
 
 /** Every function of one deployment, with its mappings and schedules. */
@@ -45,10 +47,11 @@ export class Fleet {
 
   /** Resolves when each mapping polls, or has said why it cannot. */
   async start(): Promise<void> {
-    const { pollers = 1, onProblem } = this.#options;
+    const { onProblem } = this.#options;
     for (const { properties } of this.deployment.ofType('AWS::Lambda::EventSourceMapping')) {
       if (`${properties.Enabled}` === 'false') continue;
       const spec = toMappingSpec(properties, this.#find(properties.FunctionName), this.site.cluster);
+      const { pollers = spec.target.spec.name === 'deliver-slow' ? SLOW_POLLERS : 1 } = this.#options;
       this.pollers.push(new Poller({ ...spec, pollers }, (problem) => onProblem?.(spec.target.spec.name, problem)));
     }
     for (const { properties } of this.deployment.ofType('AWS::Events::Rule')) {

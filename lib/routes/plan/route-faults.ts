@@ -7,7 +7,7 @@ import { type Destination, destinationsOf, formatsOf, type RouteDefinition } fro
 import type { FormatSpec } from '../formats.ts';
 import type { RoutePlan } from './resolve.ts';
 
-const RESERVED_NAMES = new Set<string>([...BUILT_IN_USERS, 'listener', 'partition-guard']);
+const RESERVED_NAMES = new Set<string>([...BUILT_IN_USERS, 'deliver-slow', 'listener', 'partition-guard']);
 const MAX_GROUP_ID = 200;
 
 /** The fault if `isWrong`, as a list to spread. */
