@@ -6,7 +6,7 @@ import type { Rig } from './rig.ts';
 import { mappingOf, STAGES, startPoller } from './stages.ts';
 
 const TICK_MS = 50;
-const CRITERIA = {
+export const CRITERIA = {
   reports: 'DiagnosticReport?status=final',
   discharges: 'Encounter?status=finished',
   potassium: 'Observation?code=http://loinc.org|2823-3&value-quantity=gt5',

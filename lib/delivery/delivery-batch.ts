@@ -20,6 +20,7 @@ interface Share {
   readonly breaker: Breaker;
   /** By offset. They are written when the batch closes. */
   readonly parked: Map<number, ParkedItem>;
+  readonly parkedLanes: Set<string>;
   lastNumber: number;
   firstSentAt?: number;
   isPaused?: boolean;
@@ -71,7 +72,7 @@ export class DeliveryBatch implements OpenBatch {
     const share = this.#shareOf(subscription);
     const { queue, breaker } = share;
     if (subscription.isPaused) return this.#park(notification, share, 'The subscription is paused');
-    if (queue.holds(notification.lane)) return this.#park(notification, share, 'An earlier notification is waiting');
+    if (queue.holds(notification.lane) || share.parkedLanes.has(notification.lane)) return this.#park(notification, share, 'An earlier notification is waiting');
 
     const mayStart = () => this.#maySend(share);
     const attempt = await dispatch(notification, { subscription, breaker, tries: UNTRIED, patienceMs, mayStart });
@@ -100,7 +101,7 @@ export class DeliveryBatch implements OpenBatch {
 
   #addShare(item: QueueItem): Share {
     const queue = new Queue(this.#context.table, this.#context.batch.signal, item);
-    const share = { queue, breaker: new Breaker(queue), parked: new Map(), lastNumber: item.through };
+    const share: Share = { queue, breaker: new Breaker(queue), parked: new Map(), parkedLanes: new Set(), lastNumber: item.through };
     this.#shares.set(item.subscriptionId, share);
     return share;
   }
@@ -130,6 +131,7 @@ export class DeliveryBatch implements OpenBatch {
     share.lastNumber = Math.max(share.lastNumber + 1, Date.now() * 1000);
     const item = await this.#context.parking.itemOf(notification, share.lastNumber, tries);
     share.parked.set(notification.record.offset, item);
+    share.parkedLanes.add(item.lane);
     return { note: noteOf(notification, 'parked', { tries: UNTRIED, attempt, reason }) };
   }
 

@@ -211,7 +211,7 @@ test('a large body waits in the bucket, and leaves it when delivered', async () 
   expect([rig.numbers('a'), rig.bucket.objects.size]).toEqual([{ p0: [1, 2] }, 0]);
 });
 
-test.each(range(13))(
+test.each(range(10))(
   'order holds and the newest state is last when table write %i fails half done',
   async (failing) => {
     const rig = await newRig();

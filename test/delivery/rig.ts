@@ -87,7 +87,9 @@ export const useRigs = () => {
       subscribe: (id, channel = {}) => registry.put(subscriber.subscription(id, 'Observation', channel)),
       /** One invocation of `deliver-slow`. */
       runSlow: () => slowHarness.run(slowTicks.splice(0)),
-      skip: (ms) => void (skipped += ms),
+      skip(ms) {
+ skipped += ms;
+},
       /** Moves the clock on, ticks, and lets `deliver-slow` do all that is due. */
       async tickAfter(ms, partition = 0) {
         skipped += ms;

@@ -37,9 +37,9 @@ const hangFunction = (name) => ({
 const freezeFunctions = {
   name: 'freeze all functions until the brokers have closed their sockets',
   async strike({ pipeline }) {
-    for (const name of STAGES) pipeline.poller(name).pause();
+    for (const name of [...STAGES, 'deliver-slow']) pipeline.poller(name).pause();
     await sleep(IDLE_LIMIT_MS + 2000);
-    for (const name of STAGES) pipeline.poller(name).resume();
+    for (const name of [...STAGES, 'deliver-slow']) pipeline.poller(name).resume();
   },
 };
 
@@ -127,6 +127,33 @@ const subscriberOutage = (index, manner, answer) =>
     subscribers[index].outage = isUp ? undefined : () => answer(random);
   });
 
+/** Slow enough to be cut off by a batch, and it does its work although nobody waits for the answer. */
+const slowSubscriber = {
+  name: 'slow subscriber 1 down, and kill deliver-slow while it delivers to it',
+  async strike({ pipeline, subscribers: [subscriber] }, random) {
+    const slow = pipeline.function('deliver-slow');
+    let answered = 0;
+    subscriber.outage = () => sleep(300 + random() * 1200, { status: 200 }).finally(() => answered++);
+    await sleep(OUTAGE_MS);
+    await waitFor('the slow subscriber to be sent to', () => answered >= 5);
+    await whenBusy(slow, random);
+    await slow.kill();
+    subscriber.outage = undefined;
+  },
+};
+
+/** It lasts until a notification has been rejected as often as would give it up, were others taken. */
+const rejectingSubscriber = {
+  name: 'have subscriber 2 reject everything',
+  async strike({ subscribers: [, subscriber] }) {
+    const from = subscriber.requests.length;
+    const byId = () => Map.groupBy(subscriber.requests.slice(from), ({ headers }) => headers['webhook-id']);
+    subscriber.outage = () => ({ status: 400 });
+    await waitFor('five rejections of one notification', () => byId().values().some(({ length }) => length >= 5));
+    subscriber.outage = undefined;
+  },
+};
+
 export const FAULTS = [
   ...STAGES.map(killFunction),
   hangFunction('store'),
@@ -143,6 +170,8 @@ export const FAULTS = [
   subscriberOutage(1, 'hangs up on a third of its requests', (random) =>
     random() < 1 / 3 ? Promise.reject(new Error('hung up')) : undefined,
   ),
+  slowSubscriber,
+  rejectingSubscriber,
   replay,
 ];
 
