@@ -37,7 +37,9 @@ try {
   const endedAt = Date.now();
   const haveAll = () => neighbours.haveTaken(times.length);
   await waitFor('the slow neighbours to have all', haveAll, { timeoutMs: 300_000 });
-  console.log(`The three that answer had everything ${((Date.now() - endedAt) / 1000).toFixed(0)} s after the feed ended`);
+  console.log(
+    `The three that answer had everything ${((Date.now() - endedAt) / 1000).toFixed(0)} s after the feed ended`,
+  );
   await subscriber.close();
 
   atMost("the healthy subscriber's median, times its own", beside.median / alone.median, 2);

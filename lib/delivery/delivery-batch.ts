@@ -72,7 +72,8 @@ export class DeliveryBatch implements OpenBatch {
     const share = this.#shareOf(subscription);
     const { queue, breaker } = share;
     if (subscription.isPaused) return this.#park(notification, share, 'The subscription is paused');
-    if (queue.holds(notification.lane) || share.parkedLanes.has(notification.lane)) return this.#park(notification, share, 'An earlier notification is waiting');
+    if (queue.holds(notification.lane) || share.parkedLanes.has(notification.lane))
+      return this.#park(notification, share, 'An earlier notification is waiting');
 
     const mayStart = () => this.#maySend(share);
     const attempt = await dispatch(notification, { subscription, breaker, tries: UNTRIED, patienceMs, mayStart });
@@ -101,7 +102,13 @@ export class DeliveryBatch implements OpenBatch {
 
   #addShare(item: QueueItem): Share {
     const queue = new Queue(this.#context.table, this.#context.batch.signal, item);
-    const share: Share = { queue, breaker: new Breaker(queue), parked: new Map(), parkedLanes: new Set(), lastNumber: item.through };
+    const share: Share = {
+      queue,
+      breaker: new Breaker(queue),
+      parked: new Map(),
+      parkedLanes: new Set(),
+      lastNumber: item.through,
+    };
     this.#shares.set(item.subscriptionId, share);
     return share;
   }

@@ -88,8 +88,8 @@ export const useRigs = () => {
       /** One invocation of `deliver-slow`. */
       runSlow: () => slowHarness.run(slowTicks.splice(0)),
       skip(ms) {
- skipped += ms;
-},
+        skipped += ms;
+      },
       /** Moves the clock on, ticks, and lets `deliver-slow` do all that is due. */
       async tickAfter(ms, partition = 0) {
         skipped += ms;

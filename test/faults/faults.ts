@@ -149,7 +149,11 @@ const rejectingSubscriber = {
     const from = subscriber.requests.length;
     const byId = () => Map.groupBy(subscriber.requests.slice(from), ({ headers }) => headers['webhook-id']);
     subscriber.outage = () => ({ status: 400 });
-    await waitFor('five rejections of one notification', () => byId().values().some(({ length }) => length >= 5));
+    await waitFor('five rejections of one notification', () =>
+      byId()
+        .values()
+        .some(({ length }) => length >= 5),
+    );
     subscriber.outage = undefined;
   },
 };

@@ -51,7 +51,12 @@ export const startRig = async ({ hasFhirServer = false } = {}) => {
     configFile: desk.configFile,
     deployment: { partitions: PARTITIONS },
     // A killed function holds its partitions until its timeout.
-    parameters: { ...forEachStage('TimeoutSeconds', 10), ...forEachStage('BatchSize', 200), DeliveryPatienceSeconds: 1, FhirServerUrl: fhir?.url },
+    parameters: {
+      ...forEachStage('TimeoutSeconds', 10),
+      ...forEachStage('BatchSize', 200),
+      DeliveryPatienceSeconds: 1,
+      FhirServerUrl: fhir?.url,
+    },
     kafka: { brokers: 3, properties: { 'connections.max.idle.ms': IDLE_LIMIT_MS, 'broker.session.timeout.ms': 4000 } },
     pollers: 2,
     subscriptions: subscribers.map(({ id, types, subscription }) => subscription(id, `[${types}]`)),

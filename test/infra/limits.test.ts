@@ -27,7 +27,7 @@ test("35 routes fit CloudFormation's, Lambda's and IAM's limits, with parameters
   expect(longest(live.all('AWS::Lambda::Function').map(({ Environment }) => Environment))).toBeLessThan(4096);
   expect(longest(live.all('AWS::IAM::Policy'))).toBeLessThan(10_240);
   const { consumers } = readSettings(['consumers'], live.lambda('api').Environment.Variables);
-  expect(consumers).toHaveLength(40);
+  expect(consumers).toHaveLength(41);
 });
 
 test('more routes than a stack holds stop the synthesis', () => {

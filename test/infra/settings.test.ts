@@ -61,7 +61,7 @@ test('conflicts between parts are all named at once', () => {
       'no topic bundels',
       'store and match share',
       'away from deliver',
-      'at most 400',
+      'at most 333',
     ),
   );
 });
