@@ -83,6 +83,7 @@ test.each(STAGES)('5. the user of %s has what the poller needs, and nobody is lo
     `READ ${Topics[0]}`,
     `READ ${AmazonManagedKafkaEventSourceConfig.ConsumerGroupId}`,
     'DESCRIBE_CONFIGS kafka-cluster',
+    ...(stage === 'deliver' ? ['READ subscription.slow', 'READ wardwire.deliver-slow'] : []),
   ]);
   expect(allowed('admin')).toContain('ALTER kafka-cluster');
   expect(allowed('admin')).not.toContain('ALL kafka-cluster');
