@@ -78,11 +78,6 @@ export interface Batch {
   readonly signal: AbortSignal;
   /** Whether the stage has ever finished a batch of this topic. */
   hasRunBefore(): Promise<boolean>;
-  /**
-   * Produces the outcomes of records from earlier batches, such as parked ones, and resolves when Kafka has
-   * acknowledged them: their outputs, or their original bytes on the error topic. They are audited too.
-   */
-  settle(outcomes: readonly Outcome[]): Promise<void>;
 }
 
 export interface OpenBatch {

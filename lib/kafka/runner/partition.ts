@@ -124,14 +124,6 @@ export class PartitionRun {
       deadline: this.#deadlines.hard,
       signal: this.#deadlines.stageSignal,
       hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.readElsewhere()).hasSucceeded,
-      settle: async (outcomes) => {
-        const outlet = this.#newOutlet();
-        if (!outlet) throw new OutageError('NO_DESTINATIONS', 'This stage cannot produce');
-        const entries = [];
-        for (const outcome of outcomes) entries.push((await outlet.write(outcome)).entry);
-        await outlet.flush();
-        await outlet.audit(topic, partition, entries);
-      },
     };
   }
 
