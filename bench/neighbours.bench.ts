@@ -6,9 +6,10 @@ import { PARTITIONS, startRig } from './pipeline/rig.ts';
 import { mappingOf, startPoller } from './pipeline/stages.ts';
 import { atMost } from './targets.ts';
 
-const RATE = 20;
-const SECONDS = 30;
-const WARM_UP_SECONDS = 15;
+/** Well within what two cores carry, so that the figures show waiting and not a lack of processors. */
+const RATE = 5;
+const SECONDS = 60;
+const WARM_UP_SECONDS = 20;
 
 const source = generateFeed(Infinity);
 const take = (seconds: number): FeedMessage[] => Array.from({ length: seconds * RATE }, () => source.next().value);

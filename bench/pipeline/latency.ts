@@ -60,12 +60,13 @@ export const measureLatency = async (
   const mappings = STAGES.map((name) => mappingOf(rig, name));
   const pollers = mappings.map(startPoller);
   await waitFor('the mappings to poll', () => pollers.every(({ isConnected }) => isConnected));
-  const perTick = (perSecond * TICK_MS) / 1000;
+  const tickMs = Math.max(TICK_MS, 1000 / perSecond);
+  const perTick = (perSecond * tickMs) / 1000;
   const start = performance.now();
-  const dueAt = (index: number) => start + Math.floor(index / perTick) * TICK_MS;
+  const dueAt = (index: number) => start + Math.floor(index / perTick) * tickMs;
   for (let sent = 0; sent < messages.length; ) {
     await sleep(Math.max(0, dueAt(sent) - performance.now()));
-    const due = Math.max(sent + perTick, (Math.floor((performance.now() - start) / TICK_MS) + 1) * perTick);
+    const due = Math.max(sent + perTick, (Math.floor((performance.now() - start) / tickMs) + 1) * perTick);
     await rig.send(rig.operator.settings.topics.hl7v2, messages.slice(sent, due));
     sent = due;
   }

@@ -2,7 +2,18 @@ import { allows } from '../../lib/local/aws/policy.ts';
 import { SHAPES } from './shapes.ts';
 import { resolve, synth } from './support.ts';
 
-const FUNCTIONS = ['admin', 'transform', 'store', 'match', 'deliver', 'forward-errors', 'tick', 'watch', 'api'];
+const FUNCTIONS = [
+  'admin',
+  'transform',
+  'store',
+  'match',
+  'deliver',
+  'deliver-slow',
+  'forward-errors',
+  'tick',
+  'watch',
+  'api',
+];
 const live = await resolve(synth());
 const may = (name, action, resource, context) => allows(live.policyOf(name), { action, resource, context });
 
