@@ -13,7 +13,7 @@ import { isParkedTooLong } from './tries.ts';
 import type { Turn } from './turn.ts';
 
 /** How often it looks for what `deliver` has parked meanwhile. */
-const LOOK_EVERY_MS = 200;
+const LOOK_EVERY_MS = 500;
 const QUEUES_AT_ONCE = 16;
 /** Past this much in memory, no more of the partition's notifications are read. */
 const BUDGET_BYTES = 32_000_000;

@@ -8,6 +8,9 @@ import { UNTRIED } from './tries.ts';
 /** More of one patient's work than this would not be reached in a turn, and would only keep others out of memory. */
 const MAX_LANE_MS = 20_000;
 
+/** A step costs several calls to the table. Only an endpoint this quick gains by one ahead of its time. */
+const QUICK_MS = 100;
+
 const withoutBytes = (item: ParkedItem): ParkedItem => ({ ...item, bytes: undefined });
 
 /**
@@ -136,7 +139,7 @@ export class Drain {
       if (items[0]) this.#heads.set(lane, withoutBytes(items[0]));
     }
     this.#running.delete(lane);
-    if (!this.#running.size) this.#nudge();
+    if (!this.#running.size && (this.#retrier.paceMs ?? 0) < QUICK_MS) this.#nudge();
   }
 
   /** A lane is let go only when the whole queue is read, and the last of its items is out of the table. */
