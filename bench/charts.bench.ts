@@ -6,8 +6,8 @@ import { cpuSeconds } from './throughput.ts';
 
 // By URL, since the type checker does not cover the tests.
 const fromTests = (path: string) => import(new URL(`../test/${path}`, import.meta.url).href);
-const { storePipeline } = await fromTests('store/pipeline.ts');
-const { toRecord } = await fromTests('store/messages.ts');
+const { storePipeline } = await fromTests('pipeline/store/pipeline.ts');
+const { toRecord } = await fromTests('pipeline/store/messages.ts');
 
 const BATCH = 500;
 const FEED = 10_000;

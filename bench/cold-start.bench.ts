@@ -1,10 +1,10 @@
 import { createClient } from '../lib/api/client/client.ts';
-import { serve } from '../lib/local/http.ts';
-import { LocalFunction } from '../lib/local/lambda/function.ts';
-import { operate } from '../lib/local/operator.ts';
-import { type LocalPipeline, startPipeline } from '../lib/local/pipeline.ts';
-import { startChild } from '../lib/local/processes.ts';
-import { waitFor } from '../lib/local/wait.ts';
+import { serve } from '../lib/tools/local/http.ts';
+import { LocalFunction } from '../lib/tools/local/lambda/function.ts';
+import { operate } from '../lib/tools/local/operator.ts';
+import { type LocalPipeline, startPipeline } from '../lib/tools/local/pipeline.ts';
+import { startChild } from '../lib/tools/local/processes.ts';
+import { waitFor } from '../lib/tools/local/wait.ts';
 import { generateFeed } from './feed.ts';
 import { atMost } from './targets.ts';
 

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { openTable } from '../lib/aws/table.ts';
-import { DELIVERY_SETTINGS } from '../lib/delivery/context.ts';
+import { readSettings, toEnvironment } from '../lib/core/settings.ts';
 import { encodeEvent } from '../lib/fhir/event.ts';
-import { readSettings, toEnvironment } from '../lib/settings.ts';
-import { createDeliverStage } from '../lib/stages/deliver.ts';
-import { indexOfSubscriptions } from '../lib/subscriptions/copies.ts';
-import { readRevisions } from '../lib/subscriptions/items.ts';
-import { createRegistry } from '../lib/subscriptions/registry.ts';
+import { DELIVERY_SETTINGS } from '../lib/pipeline/deliver/context.ts';
+import { createDeliverStage } from '../lib/pipeline/deliver/stage.ts';
+import { indexOfSubscriptions } from '../lib/pipeline/subscriptions/copies.ts';
+import { readRevisions } from '../lib/pipeline/subscriptions/items.ts';
+import { createRegistry } from '../lib/pipeline/subscriptions/registry.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
 import { atLeast, atMost } from './targets.ts';
 
 // By URL, since the type checker does not cover the tests.

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { clientProperties } from '../lib/admin/client-properties.ts';
-import { type Child, freePorts, LOOPBACK, makeScratchDirectory, startChild } from '../lib/local/processes.ts';
-import { FrameReader, toFrame } from '../lib/mllp/frames.ts';
+import { FrameReader, toFrame } from '../lib/hl7v2/mllp/frames.ts';
+import { clientProperties } from '../lib/infra/admin/client-properties.ts';
+import { type Child, freePorts, LOOPBACK, makeScratchDirectory, startChild } from '../lib/tools/local/processes.ts';
 import { generateFeed } from './feed.ts';
 import { javaArguments } from './peers/java.ts';
 import { atLeast } from './targets.ts';
@@ -60,7 +60,7 @@ console.log(
 );
 const scratch = await makeScratchDirectory();
 const pipeline = await startTestPipeline({
-  configFile: join(import.meta.dirname, '../test/mllp/listener.config.ts'),
+  configFile: join(import.meta.dirname, '../test/pipeline/listener/listener.config.ts'),
   deployment: { partitions: 12 },
   parameters: { TransformEnabled: 'false' },
   kafka: { optimize: true },

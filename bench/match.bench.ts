@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { cacheDirectory } from '../lib/paths.ts';
+import { cacheDirectory } from '../lib/core/paths.ts';
 import { parseCriteria, SubscriptionIndex } from '../lib/search/index.ts';
 import { MIX, mixedCriteria, observations, unindexedCriteria } from './match/workload.ts';
 import { atLeast, atMost } from './targets.ts';

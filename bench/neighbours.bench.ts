@@ -1,4 +1,4 @@
-import { waitFor } from '../lib/local/wait.ts';
+import { waitFor } from '../lib/tools/local/wait.ts';
 import { type FeedMessage, generateFeed } from './feed.ts';
 import { startNeighbours } from './neighbours/servers.ts';
 import { measureLatency, subscribe } from './pipeline/latency.ts';

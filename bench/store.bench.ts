@@ -5,7 +5,7 @@ import { generateFeed } from './feed.ts';
 import { atLeast } from './targets.ts';
 
 // By URL, since the type checker does not cover the tests.
-const { storePipeline } = await import(new URL('../test/store/pipeline.ts', import.meta.url).href);
+const { storePipeline } = await import(new URL('../test/pipeline/store/pipeline.ts', import.meta.url).href);
 
 const PATIENTS = 200;
 const DELAY_MS = 20;

@@ -8,11 +8,11 @@ import { createClient } from '../lib/api/client/client.ts';
 import { announceDev } from '../lib/api/client/dev-endpoint.ts';
 import { sendMessages } from '../lib/api/client/send.ts';
 import type { Trace } from '../lib/api/client/trace.ts';
-import { serve } from '../lib/local/http.ts';
-import { operate } from '../lib/local/operator.ts';
-import { startPipeline } from '../lib/local/pipeline.ts';
-import { waitFor } from '../lib/local/wait.ts';
-import { modulePath } from '../lib/paths.ts';
+import { modulePath } from '../lib/core/paths.ts';
+import { serve } from '../lib/tools/local/http.ts';
+import { operate } from '../lib/tools/local/operator.ts';
+import { startPipeline } from '../lib/tools/local/pipeline.ts';
+import { waitFor } from '../lib/tools/local/wait.ts';
 import { generateFeed } from './feed.ts';
 import { atMost } from './targets.ts';
 
@@ -31,7 +31,7 @@ const operator = operate(pipeline);
 const timeTrace = async (option: string, id: string): Promise<number> => {
   const usage = pipeline.fleet.functions.get('api')?.usage ?? { cpuMs: 0 };
   const [start, cpuBefore] = [performance.now(), usage.cpuMs];
-  const args = [modulePath('lib/cli/main'), 'trace', '--local', '--json', option, id];
+  const args = [modulePath('lib/tools/cli/main'), 'trace', '--local', '--json', option, id];
   const { stdout } = await promisify(execFile)(process.execPath, args, { maxBuffer: Infinity });
   const seconds = (performance.now() - start) / 1000;
   const traces = stdout

@@ -1,6 +1,6 @@
 // The CDK app. `WARDWIRE_CONFIG` names a configuration other than `wardwire.config.ts`.
 import { relative } from 'node:path';
-import { UsageError } from '../lib/errors.ts';
+import { UsageError } from '../lib/core/errors.ts';
 import { synthesize } from '../lib/infra/synthesize.ts';
 
 try {

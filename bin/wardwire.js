@@ -9,7 +9,7 @@ if (isNodeNewEnough) {
   process.channel?.unref();
   module.enableCompileCache();
   // Node strips types everywhere but under node_modules.
-  await import(isInstalledPackage ? '../dist/lib/cli/main.js' : '../lib/cli/main.ts');
+  await import(isInstalledPackage ? '../dist/lib/tools/cli/main.js' : '../lib/tools/cli/main.ts');
 } else {
   runNode(process.argv.slice(1), [0, 1, 2, 'ipc']);
 }

@@ -1,7 +1,7 @@
-import { reconcileAccess } from '../lib/admin/access.ts';
-import { resourceHandler } from '../lib/admin/custom-resource.ts';
-import { unlessScheduled } from '../lib/aws/scheduled.ts';
-import { KAFKA_SETTINGS } from '../lib/kafka/client.ts';
-import { readSettings } from '../lib/settings.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { reconcileAccess } from '../lib/infra/admin/access.ts';
+import { resourceHandler } from '../lib/infra/admin/custom-resource.ts';
+import { unlessScheduled } from '../lib/runtime/aws/scheduled.ts';
+import { KAFKA_SETTINGS } from '../lib/runtime/kafka/client.ts';
 
 export const handler = unlessScheduled(resourceHandler(reconcileAccess(readSettings(KAFKA_SETTINGS))));

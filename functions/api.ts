@@ -1,24 +1,24 @@
 import { openReplayClaim } from '../lib/api/resend/claim.ts';
 import { createApi } from '../lib/api/router.ts';
-import { createTopicReader } from '../lib/api/topics/reader.ts';
-import { topicExists } from '../lib/api/topics/scan.ts';
 import { createUploadSigner } from '../lib/api/uploads.ts';
-import { openArchive } from '../lib/archive/archive.ts';
-import { unlessScheduled } from '../lib/aws/scheduled.ts';
-import { openTable } from '../lib/aws/table.ts';
-import config from '../lib/config/bundled.ts';
 import { createConverter } from '../lib/convert/converter.ts';
-import { createCourier } from '../lib/delivery/courier.ts';
-import { createFeedLog } from '../lib/feeds.ts';
-import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/kafka/client.ts';
-import { sharedBucket, sharedProducer } from '../lib/kafka/resources.ts';
-import { giveUpWaiting } from '../lib/kafka/runner/progress.ts';
-import { readSettings } from '../lib/settings.ts';
-import { openChartTable } from '../lib/store/chart-table.ts';
-import { listConflicts } from '../lib/store/conflicts.ts';
-import { Items } from '../lib/store/items.ts';
-import { createRegistry } from '../lib/subscriptions/registry.ts';
-import { logger } from '../lib/telemetry.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { logger } from '../lib/core/telemetry.ts';
+import config from '../lib/pipeline/config/bundled.ts';
+import { createCourier } from '../lib/pipeline/deliver/courier.ts';
+import { openArchive } from '../lib/pipeline/errors/archive.ts';
+import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
+import { openChartTable } from '../lib/pipeline/store/chart-table.ts';
+import { listConflicts } from '../lib/pipeline/store/conflicts.ts';
+import { Items } from '../lib/pipeline/store/items.ts';
+import { createRegistry } from '../lib/pipeline/subscriptions/registry.ts';
+import { unlessScheduled } from '../lib/runtime/aws/scheduled.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/runtime/kafka/client.ts';
+import { createTopicReader } from '../lib/runtime/kafka/reader.ts';
+import { sharedBucket, sharedProducer } from '../lib/runtime/kafka/resources.ts';
+import { topicExists } from '../lib/runtime/kafka/scan.ts';
+import { giveUpWaiting } from '../lib/runtime/runner/progress.ts';
 
 const settings = readSettings([
   ...KAFKA_SETTINGS,

@@ -1,5 +1,5 @@
-import { connectDelivery } from '../lib/delivery/connect.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { createDeliverStage } from '../lib/stages/deliver.ts';
+import { connectDelivery } from '../lib/pipeline/deliver/connect.ts';
+import { createDeliverStage } from '../lib/pipeline/deliver/stage.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 export const handler = stageHandler(createDeliverStage(connectDelivery()));

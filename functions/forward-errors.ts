@@ -1,10 +1,10 @@
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
-import { openArchive } from '../lib/archive/archive.ts';
-import { clientOptions } from '../lib/aws/client-options.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { sharedBucket } from '../lib/kafka/resources.ts';
-import { readSettings } from '../lib/settings.ts';
-import { createForwardErrorsStage } from '../lib/stages/forward-errors.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { openArchive } from '../lib/pipeline/errors/archive.ts';
+import { createForwardErrorsStage } from '../lib/pipeline/errors/stage.ts';
+import { clientOptions } from '../lib/runtime/aws/client-options.ts';
+import { sharedBucket } from '../lib/runtime/kafka/resources.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const { environment, alertTopicArn } = readSettings(['environment', 'alertTopicArn']);
 const bucket = sharedBucket();

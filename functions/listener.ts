@@ -1,13 +1,13 @@
 // The main module of the listener's container.
 import { z } from 'zod';
-import { readSecret } from '../lib/aws/secrets.ts';
-import config from '../lib/config/bundled.ts';
 import { createConverter } from '../lib/convert/converter.ts';
-import { ingest } from '../lib/ingest.ts';
-import { sharedProducer } from '../lib/kafka/resources.ts';
-import { startListener } from '../lib/mllp/listener.ts';
-import { readSettings } from '../lib/settings.ts';
-import { count, flushMetrics, logger } from '../lib/telemetry.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { count, flushMetrics, logger } from '../lib/core/telemetry.ts';
+import config from '../lib/pipeline/config/bundled.ts';
+import { ingest } from '../lib/pipeline/ingest/ingest.ts';
+import { startListener } from '../lib/pipeline/listener/listener.ts';
+import { readSecret } from '../lib/runtime/aws/secrets.ts';
+import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
 
 const METRICS_EVERY_MS = 10_000;
 const Tls = z.object({ certificate: z.string(), privateKey: z.string(), clientCa: z.string().optional() });

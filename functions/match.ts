@@ -1,7 +1,7 @@
-import { openTable } from '../lib/aws/table.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { readSettings } from '../lib/settings.ts';
-import { createMatchStage } from '../lib/stages/match.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { createMatchStage } from '../lib/pipeline/match/stage.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const settings = readSettings(['table', 'topics', 'timezone', 'fhirServerUrl', 'fhirServerSecretArn']);
 

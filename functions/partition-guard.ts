@@ -1,4 +1,4 @@
-import { resourceHandler } from '../lib/admin/custom-resource.ts';
-import { guardPartitions } from '../lib/admin/partition-guard.ts';
+import { resourceHandler } from '../lib/infra/admin/custom-resource.ts';
+import { guardPartitions } from '../lib/infra/admin/partition-guard.ts';
 
 export const handler = resourceHandler(guardPartitions());

@@ -1,12 +1,12 @@
-import config from '../lib/config/bundled.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { sharedProducer } from '../lib/kafka/resources.ts';
-import { routeNamed } from '../lib/routes/config.ts';
-import { withholdCrashMessages } from '../lib/routes/run/crashes.ts';
-import { createRouteStage, onlyPartitions } from '../lib/routes/run/stage.ts';
-import type { RunSettings } from '../lib/routes/settings.ts';
-import { readSettings } from '../lib/settings.ts';
-import { openChartStorage } from '../lib/store/storage.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import config from '../lib/pipeline/config/bundled.ts';
+import { routeNamed } from '../lib/pipeline/routes/config.ts';
+import { withholdCrashMessages } from '../lib/pipeline/routes/run/crashes.ts';
+import { createRouteStage, onlyPartitions } from '../lib/pipeline/routes/run/stage.ts';
+import type { RunSettings } from '../lib/pipeline/routes/settings.ts';
+import { openChartStorage } from '../lib/pipeline/store/storage.ts';
+import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const { stage, route, ...options } = readSettings([
   'stage',

@@ -1,10 +1,10 @@
-import { openTable } from '../lib/aws/table.ts';
-import { createFeedLog } from '../lib/feeds.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { sharedProducer } from '../lib/kafka/resources.ts';
-import { readSettings } from '../lib/settings.ts';
-import { createStoreStage } from '../lib/stages/store.ts';
-import { openChartStorage } from '../lib/store/storage.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
+import { createStoreStage } from '../lib/pipeline/store/stage.ts';
+import { openChartStorage } from '../lib/pipeline/store/storage.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const { table, ...settings } = readSettings(['topics', 'table', 'fhirServerUrl', 'fhirServerSecretArn']);
 

@@ -1,8 +1,8 @@
-import { openTable } from '../lib/aws/table.ts';
-import { sendTicks } from '../lib/delivery/tick.ts';
-import { sharedProducer } from '../lib/kafka/resources.ts';
-import { readSettings } from '../lib/settings.ts';
-import { flushMetrics } from '../lib/telemetry.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { flushMetrics } from '../lib/core/telemetry.ts';
+import { sendTicks } from '../lib/pipeline/deliver/tick.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
 
 const table = openTable(readSettings(['table']).table);
 

@@ -1,10 +1,10 @@
-import { openTable } from '../lib/aws/table.ts';
-import config from '../lib/config/bundled.ts';
 import { createConverter } from '../lib/convert/converter.ts';
-import { createFeedLog } from '../lib/feeds.ts';
-import { stageHandler } from '../lib/kafka/handler.ts';
-import { readSettings } from '../lib/settings.ts';
-import { createTransformStage } from '../lib/stages/transform.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import config from '../lib/pipeline/config/bundled.ts';
+import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
+import { createTransformStage } from '../lib/pipeline/transform/stage.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const { topics, table, ...options } = readSettings(['topics', 'table', 'timezone', 'processingIds']);
 

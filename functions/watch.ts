@@ -1,9 +1,9 @@
-import { type Backlog, measureBacklog } from '../lib/admin/backlog.ts';
-import { createTopicReader } from '../lib/api/topics/reader.ts';
-import { openTable } from '../lib/aws/table.ts';
-import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/kafka/client.ts';
-import { readSettings } from '../lib/settings.ts';
-import { flushMetrics } from '../lib/telemetry.ts';
+import { readSettings } from '../lib/core/settings.ts';
+import { flushMetrics } from '../lib/core/telemetry.ts';
+import { type Backlog, measureBacklog } from '../lib/infra/admin/backlog.ts';
+import { openTable } from '../lib/runtime/aws/table.ts';
+import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/runtime/kafka/client.ts';
+import { createTopicReader } from '../lib/runtime/kafka/reader.ts';
 
 const settings = readSettings([...KAFKA_SETTINGS, 'consumers', 'retentionDays', 'table']);
 const reader = createTopicReader(async () => openSession(await findKafka(settings), settings.producer));

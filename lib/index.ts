@@ -1,8 +1,8 @@
-export { defineConfig, type WardwireConfig } from './config/define.ts';
 export * from './convert/index.ts';
-export { OutageError, PermanentError, UsageError } from './errors.ts';
-export { type ConsumedMessage, readValue } from './kafka/read-value.ts';
-export * from './routes/index.ts';
+export { OutageError, PermanentError, UsageError } from './core/errors.ts';
+export { defineConfig, type WardwireConfig } from './pipeline/config/define.ts';
+export * from './pipeline/routes/index.ts';
+export { type ConsumedMessage, readValue } from './runtime/kafka/read-value.ts';
 export * from './search/index.ts';
 
 // The command finds itself a newer Node. A program that imports us would fail later, and obscurely.

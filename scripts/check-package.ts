@@ -5,8 +5,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { offlineEnvironment } from '../lib/local/offline.ts';
-import { packageRoot } from '../lib/paths.ts';
+import { packageRoot } from '../lib/core/paths.ts';
+import { offlineEnvironment } from '../lib/tools/local/offline.ts';
 
 const env = { ...process.env, ...offlineEnvironment, npm_config_audit: 'false', npm_config_fund: 'false' };
 const scratch = mkdtempSync(join(tmpdir(), 'wardwire-package-'));

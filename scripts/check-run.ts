@@ -5,9 +5,9 @@ import { execFile } from 'node:child_process';
 import { globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Bundle, FhirResource } from 'fhir/r4.d.ts';
-import { serve } from '../lib/local/http.ts';
-import { makeScratchDirectory } from '../lib/local/processes.ts';
-import { packageRoot } from '../lib/paths.ts';
+import { packageRoot } from '../lib/core/paths.ts';
+import { serve } from '../lib/tools/local/http.ts';
+import { makeScratchDirectory } from '../lib/tools/local/processes.ts';
 
 const TYPES = ['Patient', 'Encounter', 'Observation'];
 

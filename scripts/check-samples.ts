@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { runPeer } from '../bench/peers/java.ts';
 import { createConverter } from '../lib/convert/index.ts';
-import { PermanentError } from '../lib/errors.ts';
+import { PermanentError } from '../lib/core/errors.ts';
 import { splitBytes } from '../lib/hl7v2/splitter.ts';
 import { danglingReferences, type Issue, isSendersFault } from './samples/judge.ts';
 

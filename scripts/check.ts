@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 const CHECKS = [
   ['node_modules/.bin/biome', 'check', '--error-on-warnings'],
   ['node_modules/.bin/tsc'],
-  ['node_modules/.bin/tsc', '--project', 'lib/console/page'],
+  ['node_modules/.bin/tsc', '--project', 'lib/tools/console/page'],
   [process.execPath, 'scripts/check-imports.ts'],
   ['node_modules/.bin/knip'],
 ] as const;

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
-import { packageRoot } from '../lib/paths.ts';
+import { packageRoot } from '../lib/core/paths.ts';
 
 interface Part {
   readonly desc: string;
@@ -37,4 +37,7 @@ const segments = Object.entries({ ...older.segments, ...newer.segments }).map(([
 });
 
 const table = { segments: Object.fromEntries(segments), components: Object.fromEntries(components) };
-writeFileSync(join(packageRoot, 'lib/console/documents/names.generated.json'), `${JSON.stringify(table, null, 1)}\n`);
+writeFileSync(
+  join(packageRoot, 'lib/tools/console/documents/names.generated.json'),
+  `${JSON.stringify(table, null, 1)}\n`,
+);

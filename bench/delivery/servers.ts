@@ -1,8 +1,8 @@
 // On a thread of its own: a subscriber that takes its time, and a table that answers queries from prepared pages.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
-import { jsonAnswer, serve } from '../../lib/local/http.ts';
-import { keyOf } from '../../lib/subscriptions/items.ts';
+import { keyOf } from '../../lib/pipeline/subscriptions/items.ts';
+import { jsonAnswer, serve } from '../../lib/tools/local/http.ts';
 
 const { delayMs, criteria }: { delayMs: number; criteria: string[] } = workerData;
 

@@ -1,5 +1,5 @@
 import { createServer, type ServerResponse } from 'node:http';
-import { LOOPBACK, listen } from '../../lib/local/processes.ts';
+import { LOOPBACK, listen } from '../../lib/tools/local/processes.ts';
 import { CRITERIA } from '../pipeline/latency.ts';
 
 const answerAfter = (ms: number) => (response: ServerResponse) => {

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { installOnce, runTool } from '../../lib/local/install.ts';
-import { mavenClassPath } from '../../lib/local/maven.ts';
+import { installOnce, runTool } from '../../lib/tools/local/install.ts';
+import { mavenClassPath } from '../../lib/tools/local/maven.ts';
 
 export interface JavaPeer {
   /** A folder of `bench/peers/`. */

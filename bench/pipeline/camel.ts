@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { startChild } from '../../lib/local/processes.ts';
-import { waitFor } from '../../lib/local/wait.ts';
+import { startChild } from '../../lib/tools/local/processes.ts';
+import { waitFor } from '../../lib/tools/local/wait.ts';
 import type { FeedMessage } from '../feed.ts';
 import { javaArguments } from '../peers/java.ts';
 import { type Cost, PARTITIONS, type Rig } from './rig.ts';

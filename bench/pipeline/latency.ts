@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { serve } from '../../lib/local/http.ts';
-import { waitFor } from '../../lib/local/wait.ts';
+import { serve } from '../../lib/tools/local/http.ts';
+import { waitFor } from '../../lib/tools/local/wait.ts';
 import type { FeedMessage } from '../feed.ts';
 import type { Rig } from './rig.ts';
 import { mappingOf, STAGES, startPoller } from './stages.ts';

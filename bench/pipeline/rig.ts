@@ -1,10 +1,10 @@
-import { createTopicReader } from '../../lib/api/topics/reader.ts';
-import { sizeOf } from '../../lib/api/topics/span.ts';
 import { createConverter } from '../../lib/convert/index.ts';
-import { ingest } from '../../lib/ingest.ts';
-import { operate } from '../../lib/local/operator.ts';
-import { startPipeline } from '../../lib/local/pipeline.ts';
-import { waitFor } from '../../lib/local/wait.ts';
+import { ingest } from '../../lib/pipeline/ingest/ingest.ts';
+import { createTopicReader } from '../../lib/runtime/kafka/reader.ts';
+import { sizeOf } from '../../lib/runtime/kafka/span.ts';
+import { operate } from '../../lib/tools/local/operator.ts';
+import { startPipeline } from '../../lib/tools/local/pipeline.ts';
+import { waitFor } from '../../lib/tools/local/wait.ts';
 import type { FeedMessage } from '../feed.ts';
 
 export const PARTITIONS = 6;

@@ -1,5 +1,5 @@
-import type { MappingSpec } from '../../lib/local/lambda/poller.ts';
-import { Poller } from '../../lib/local/lambda/poller.ts';
+import type { MappingSpec } from '../../lib/tools/local/lambda/poller.ts';
+import { Poller } from '../../lib/tools/local/lambda/poller.ts';
 import { cpuSeconds } from '../throughput.ts';
 import type { Cost, Rig } from './rig.ts';
 

@@ -6,7 +6,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import type { Bundle, BundleEntry } from 'fhir/r4.d.ts';
 import { tokenOf } from '../../lib/fhir/bundle.ts';
 import { identifiersOf, type Resource } from '../../lib/fhir/resource.ts';
-import { LOOPBACK, listen } from '../../lib/local/processes.ts';
+import { LOOPBACK, listen } from '../../lib/tools/local/processes.ts';
 
 /** By `Type id` and by `Type system|value`. */
 const index = new Map<string, Resource>();

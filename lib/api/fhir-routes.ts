@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Bundle, CapabilityStatement, Subscription } from 'fhir/r4.d.ts';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { parseJson } from '../fhir/json.ts';
 import { asResource, type Resource } from '../fhir/resource.ts';
 import { matches, parseCriteria } from '../search/index.ts';

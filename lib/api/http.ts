@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { describeSafely, OutageError, PermanentError, UsageError } from '../errors.ts';
+import { describeSafely, OutageError, PermanentError, UsageError } from '../core/errors.ts';
 
 /** API Gateway's payload 2.0, as far as it is used. */
 export interface HttpEvent {

@@ -1,16 +1,16 @@
 import type { z } from 'zod';
-import type { Archive } from '../archive/archive.ts';
-import type { Bucket } from '../aws/bucket.ts';
 import type { Converter } from '../convert/converter.ts';
-import type { Courier } from '../delivery/courier.ts';
-import type { Feed } from '../feeds.ts';
-import type { Producer } from '../kafka/producer.ts';
-import type { Settings } from '../settings.ts';
-import type { ListedConflict } from '../store/conflicts.ts';
-import type { Registry } from '../subscriptions/registry.ts';
+import type { Settings } from '../core/settings.ts';
+import type { Courier } from '../pipeline/deliver/courier.ts';
+import type { Archive } from '../pipeline/errors/archive.ts';
+import type { Feed } from '../pipeline/ingest/feed-log.ts';
+import type { ListedConflict } from '../pipeline/store/conflicts.ts';
+import type { Registry } from '../pipeline/subscriptions/registry.ts';
+import type { Bucket } from '../runtime/aws/bucket.ts';
+import type { Producer } from '../runtime/kafka/producer.ts';
+import type { TopicReader } from '../runtime/kafka/reader.ts';
 import type { HttpAnswer, HttpEvent } from './http.ts';
 import type { ReplayClaim } from './resend/claim.ts';
-import type { TopicReader } from './topics/reader.ts';
 
 /** What the API works on. */
 export interface Services {

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { ignorePermanent } from '../errors.ts';
-import { identifyMessage, type MessageIdentity } from '../ingest.ts';
-import { fetchBody } from '../kafka/bodies.ts';
-import { originOf } from '../kafka/event.ts';
-import { HEADER, type Position, parsePosition } from '../kafka/headers.ts';
-import type { StageRecord } from '../kafka/stage.ts';
+import { ignorePermanent } from '../core/errors.ts';
+import { identifyMessage, type MessageIdentity } from '../pipeline/ingest/ingest.ts';
+import { fetchBody } from '../runtime/kafka/bodies.ts';
+import { originOf } from '../runtime/kafka/event.ts';
+import { HEADER, type Position, parsePosition } from '../runtime/kafka/headers.ts';
+import type { StageRecord } from '../runtime/kafka/stage.ts';
 import type { Services } from './operation.ts';
 
 /** What one answer may hold of records' values, so that it stays within Lambda's 6 MB. */

@@ -1,6 +1,6 @@
-import { describeSafely } from '../errors.ts';
+import { describeSafely } from '../core/errors.ts';
+import type { logger } from '../core/telemetry.ts';
 import { parseJson } from '../fhir/json.ts';
-import type { logger } from '../telemetry.ts';
 import { FHIR_ROUTES } from './fhir-routes.ts';
 import { answer, bodyOf, fitted, type HttpAnswer, HttpError, type HttpEvent, refusal } from './http.ts';
 import type { Access, Context, Operation, Route, Services } from './operation.ts';

@@ -1,5 +1,5 @@
 // Revises charts by a message's statements. It reads through the function that it is given, and writes nothing.
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { outranks } from './fold.ts';
 import { hasTwoNumbers, isOrder, sectionsOfNumbers } from './numbers.ts';

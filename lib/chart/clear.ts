@@ -1,5 +1,5 @@
 import type { CodeableConcept, Reference } from 'fhir/r4.d.ts';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { isObject, type JsonObject, objectsIn } from '../fhir/json.ts';
 import { elementOf, telecomUseOf, withoutElements } from './elements.ts';
 

@@ -1,7 +1,7 @@
 // A monitor can send all its readings under one number. So that its section does not grow with them, the reports of a
 // long series are filed by their times.
 import { uuidOf } from '../convert/identity.ts';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { parseExactJson } from '../fhir/json.ts';
 import { isSameTime, timeOf } from './likeness.ts';
 import { withReferences } from './references.ts';

@@ -1,5 +1,5 @@
 // Some senders admit a baby under the mother's visit number. One Encounter cannot be both of theirs.
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { survivorOf } from './people.ts';
 import { isUpdate, type Message, type Statement, statedStatus } from './statement.ts';
 import type { View } from './view.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../core/errors.ts';
 import { CONTROL_CHARACTERS } from '../hl7v2/lines.ts';
 import type { CodeMap, CodeTarget, ConversionConfig } from './config.ts';
 import { isCodeSystem } from './datatypes/code-systems.ts';

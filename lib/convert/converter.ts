@@ -1,5 +1,5 @@
 import type { Bundle } from 'fhir/r4.js';
-import { ignorePermanent, PermanentError } from '../errors.ts';
+import { ignorePermanent, PermanentError } from '../core/errors.ts';
 import { MAX_IDENTIFIER_LENGTH, tooLarge } from '../hl7v2/limits.ts';
 import type { Message, Warning } from '../hl7v2/message.ts';
 import { parseHeader, parseMessage } from '../hl7v2/parse.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../core/errors.ts';
 
 const text = z.string().min(1);
 const hook = z.custom((value) => typeof value === 'function', 'expected a function');

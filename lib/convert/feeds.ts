@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../core/errors.ts';
 import { findCharset } from '../hl7v2/charsets.ts';
 import type { Segment } from '../hl7v2/segment.ts';
 import { type CodeTargets, compileCodeMap, readCodeMapFiles } from './code-maps.ts';

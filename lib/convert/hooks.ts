@@ -1,5 +1,5 @@
 import type { Encounter, Patient } from 'fhir/r4.js';
-import { describeSafely, PermanentError } from '../errors.ts';
+import { describeSafely, PermanentError } from '../core/errors.ts';
 import type { Segment } from '../hl7v2/segment.ts';
 import type { SegmentScope } from './config.ts';
 import type { Context, Subject } from './context.ts';

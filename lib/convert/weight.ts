@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 
 // `store` holds a bundle many times over: parsed, as statements, as the state before, in its journal and as events. At
 // these limits it takes about 1 GB of its default 1,769 MB, whatever the bundle is made of.

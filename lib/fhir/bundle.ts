@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Bundle, BundleEntry, Identifier } from 'fhir/r4.d.ts';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import type { ResourceEvent } from './event.ts';
 import { isObject, visitObjects } from './json.ts';
 import { asResource, formatReference, identifiersOf, isId, parseAddress, type Resource } from './resource.ts';

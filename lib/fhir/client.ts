@@ -1,5 +1,5 @@
 import { Agent, request } from 'undici';
-import { describeSafely, OutageError, PermanentError } from '../errors.ts';
+import { describeSafely, OutageError, PermanentError } from '../core/errors.ts';
 
 interface FhirRequest {
   readonly method: 'GET' | 'POST';

@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { parseJson } from './json.ts';
 import { addressOf, asResource, formatAddress, parseAddress, type Resource, type ResourceAddress } from './resource.ts';
 

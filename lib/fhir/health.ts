@@ -1,4 +1,4 @@
-import { OutageError, PermanentError } from '../errors.ts';
+import { OutageError, PermanentError } from '../core/errors.ts';
 import { type FhirClient, FhirServerFault } from './client.ts';
 
 // Not `metadata`, which servers answer from memory when their database is gone.

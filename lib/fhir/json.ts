@@ -1,6 +1,6 @@
 // FHIR gives meaning to a decimal's digits: a potassium of 4.50 was measured more finely than one of 4.5.
 import { randomUUID } from 'node:crypto';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 
 export type JsonObject = Record<string, unknown>;
 

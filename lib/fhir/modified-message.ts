@@ -1,5 +1,5 @@
 // Smile CDR's and HAPI's ResourceModifiedJsonMessage: `{headers, payload}`, with the resource as a string inside.
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import type { Operation, ResourceEvent } from './event.ts';
 import { isObject, type JsonObject, parseJson } from './json.ts';
 import { addressOf, asResource, formatReference, isId, parseAddress } from './resource.ts';

@@ -1,6 +1,6 @@
 import { type Dispatcher, request } from 'undici';
 import { z } from 'zod';
-import { describeSafely, OutageError } from '../errors.ts';
+import { describeSafely, OutageError } from '../core/errors.ts';
 
 export const clientCredentialsSchema = z.object({
   tokenUrl: z.url({ protocol: /^https?$/ }),

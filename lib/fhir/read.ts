@@ -1,4 +1,4 @@
-import { OutageError, type PermanentError } from '../errors.ts';
+import { OutageError, type PermanentError } from '../core/errors.ts';
 import { type FhirClient, FhirServerFault } from './client.ts';
 import type { ResourceEvent } from './event.ts';
 import { parseExactJson, parseJson } from './json.ts';

@@ -1,5 +1,5 @@
 import type { Resource as BaseResource, Identifier } from 'fhir/r4.d.ts';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { isObject, type JsonObject } from './json.ts';
 
 /** A resource of any type. Only `resourceType` has been checked. */

@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 
 export interface Delimiters {
   readonly field: string;

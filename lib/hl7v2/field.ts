@@ -1,4 +1,4 @@
-import type { PermanentError } from '../errors.ts';
+import type { PermanentError } from '../core/errors.ts';
 import type { Delimiters } from './delimiters.ts';
 import { decodeEscapes } from './escapes.ts';
 import type { Segment } from './segment.ts';

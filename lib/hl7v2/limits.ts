@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 export const MAX_SEGMENTS = 250_000;

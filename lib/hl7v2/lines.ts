@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { MAX_LINES, MAX_SEGMENTS, tooLarge } from './limits.ts';
 import type { Message } from './message.ts';
 import { hasSegmentName, nameOf, STANDARD_SEGMENTS } from './segment-names.ts';

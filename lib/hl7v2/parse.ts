@@ -1,5 +1,5 @@
 import { isAscii } from 'node:buffer';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { decode, findCharset, isRecodedAsUtf8, wideCharsetOf } from './charsets.ts';
 import { MAX_MESSAGE_BYTES, tooLarge } from './limits.ts';
 import { Message } from './message.ts';

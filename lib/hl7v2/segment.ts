@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { decodeEscapes } from './escapes.ts';
 import { Field, NULL, split, toValue } from './field.ts';
 import { MAX_REPETITIONS } from './limits.ts';

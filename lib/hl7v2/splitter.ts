@@ -1,5 +1,5 @@
 import { TextDecoder } from 'node:util';
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import { wideCharsetOf } from './charsets.ts';
 import { MAX_MESSAGE_BYTES, tooLarge } from './limits.ts';
 

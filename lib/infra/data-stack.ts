@@ -4,7 +4,7 @@ import type { Key } from 'aws-cdk-lib/aws-kms';
 import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { Deployment } from '../config/deployment.ts';
+import type { Deployment } from '../pipeline/topology/deployment.ts';
 import type { Bundles } from './bundling/bundles.ts';
 import { Kafka } from './data/kafka.ts';
 import { createKey } from './data/key.ts';

@@ -1,5 +1,5 @@
-export type { DeploymentConfig } from '../config/deployment.ts';
-export { loadConfig } from '../config/load.ts';
+export { loadConfig } from '../pipeline/config/load.ts';
+export type { DeploymentConfig } from '../pipeline/topology/deployment.ts';
 export type { DataStack } from './data-stack.ts';
 export { PipelineFunction, type PipelineFunctionProps } from './pipeline-function.ts';
 export type { PipelineStack } from './pipeline-stack.ts';

@@ -1,8 +1,8 @@
 import { CfnResource } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { CLUSTER } from '../admin/acl.ts';
-import type { Trigger } from '../admin/triggers.ts';
-import { usernameOf } from '../config/deployment.ts';
+import { usernameOf } from '../pipeline/topology/deployment.ts';
+import { CLUSTER } from './admin/acl.ts';
+import type { Trigger } from './admin/triggers.ts';
 import { createScramSecret } from './data/scram-user.ts';
 import { KafkaUser } from './kafka-user.ts';
 import type { Platform } from './platform.ts';

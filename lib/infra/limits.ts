@@ -1,5 +1,5 @@
 import { CfnResource, Token } from 'aws-cdk-lib';
-import { type SettingName, variableOf } from '../settings.ts';
+import { type SettingName, variableOf } from '../core/settings.ts';
 import type { Platform } from './platform.ts';
 
 const ENVIRONMENT_BYTES = 4096;

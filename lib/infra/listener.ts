@@ -16,10 +16,10 @@ import {
 import { NetworkLoadBalancer } from 'aws-cdk-lib/aws-elasticloadbalancingv2';
 import { Construct } from 'constructs';
 import type { z } from 'zod';
-import { describeIssues } from '../config/faults.ts';
-import { listenerSchema } from '../mllp/config.ts';
-import { modulePath } from '../paths.ts';
-import { toEnvironment } from '../settings.ts';
+import { modulePath } from '../core/paths.ts';
+import { toEnvironment } from '../core/settings.ts';
+import { listenerSchema } from '../pipeline/listener/config.ts';
+import { describeIssues } from '../pipeline/topology/faults.ts';
 import { acknowledge } from './acknowledge.ts';
 import { connect } from './connect.ts';
 import { Grants } from './grants.ts';

@@ -1,6 +1,6 @@
 import { CrossStackReferences, ReferenceStrength, Stack, type StackProps } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { wrongSettings } from '../config/faults.ts';
+import { wrongSettings } from '../pipeline/topology/faults.ts';
 import { addClients } from './clients.ts';
 import { findConflicts } from './conflicts.ts';
 import { findExcesses } from './limits.ts';

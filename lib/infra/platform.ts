@@ -1,8 +1,8 @@
 import type { Stack } from 'aws-cdk-lib';
 import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
-import type { WardwireConfig } from '../config/define.ts';
-import type { Deployment } from '../config/deployment.ts';
-import { packJson, type Topics } from '../settings.ts';
+import { packJson, type Topics } from '../core/settings.ts';
+import type { WardwireConfig } from '../pipeline/config/define.ts';
+import type { Deployment } from '../pipeline/topology/deployment.ts';
 import type { Bundles } from './bundling/bundles.ts';
 import type { DataStack } from './data-stack.ts';
 import { type FhirServerParameters, fhirServerParameters } from './fhir-server.ts';

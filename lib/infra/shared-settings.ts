@@ -1,5 +1,5 @@
 import type { Stack } from 'aws-cdk-lib';
-import type { SettingName } from '../settings.ts';
+import type { SettingName } from '../core/settings.ts';
 import { LONGEST } from './limits.ts';
 import { ParameterGroup } from './parameters.ts';
 

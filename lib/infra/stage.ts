@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import type { CfnEventSourceMapping } from 'aws-cdk-lib/aws-lambda';
-import { groupIdOf } from '../config/deployment.ts';
-import { STAGE_NAMES } from '../config/deployment-schema.ts';
+import { groupIdOf } from '../pipeline/topology/deployment.ts';
+import { STAGE_NAMES } from '../pipeline/topology/deployment-schema.ts';
 import { PipelineFunction, type PipelineFunctionProps } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
 import { addTrigger, type Source } from './trigger.ts';

@@ -1,6 +1,6 @@
 import { App } from 'aws-cdk-lib';
-import type { DeploymentConfig } from '../config/deployment.ts';
-import { loadConfig } from '../config/load.ts';
+import { loadConfig } from '../pipeline/config/load.ts';
+import type { DeploymentConfig } from '../pipeline/topology/deployment.ts';
 import { addWardwire } from './wardwire.ts';
 
 /** Here and not in `cdk.json`, so that the templates are the same with and without the CDK's command line. */

@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 import type { JsonObject } from '../fhir/json.ts';
 import { parseClause } from './clause.ts';
 import { type Clause, satisfies } from './condition.ts';

@@ -1,4 +1,4 @@
-import { PermanentError } from '../errors.ts';
+import { PermanentError } from '../core/errors.ts';
 
 const MAX_VALUE_BYTES = 256 * 2 ** 20;
 const [LF, CR, SPACE, QUOTE, COMMA, COLON] = [0x0a, 0x0d, 0x20, 0x22, 0x2c, 0x3a];

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { PermanentError, UsageError } from '../errors.ts';
+import { PermanentError, UsageError } from '../core/errors.ts';
 import { type JsonObject, objectsIn, parseJson } from '../fhir/json.ts';
 import { asResource, type Resource } from '../fhir/resource.ts';
 import { splitJson } from './json-splitter.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TRIGGERS } from '../../lib/convert/triggers.ts';
-import { packageRoot } from '../../lib/paths.ts';
+import { packageRoot } from '../../lib/core/paths.ts';
 import { probeSegments } from './probe.ts';
 
 export const PAGE = join(packageRoot, 'docs', 'coverage.md');

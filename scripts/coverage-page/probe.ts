@@ -1,6 +1,6 @@
 // A segment counts as mapped where adding it to a message, or taking it out, changes the bundle.
 import { createConverter, type Message } from '../../lib/convert/index.ts';
-import { PermanentError } from '../../lib/errors.ts';
+import { PermanentError } from '../../lib/core/errors.ts';
 import { STANDARD_SEGMENTS } from '../../lib/hl7v2/segment-names.ts';
 
 const PATIENT = ['PID|||7001^^^EAST^MR|||||||||||||||A7001', 'PV1||I|||||||||||||||||V7001'];

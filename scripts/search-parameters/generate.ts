@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SearchParameter } from 'fhir/r4.d.ts';
-import { packageRoot } from '../../lib/paths.ts';
+import { packageRoot } from '../../lib/core/paths.ts';
 import type { Definition, Definitions, Path, ValueDefinition, ValueType } from '../../lib/search/definitions.ts';
 import { type Place, resolve, resourceTypes, startAt } from './expressions.ts';
 import { PACKAGE, readBundle } from './specification.ts';

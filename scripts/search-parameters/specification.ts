@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Bundle, FhirResource } from 'fhir/r4.d.ts';
-import { cacheDirectory } from '../../lib/paths.ts';
+import { cacheDirectory } from '../../lib/core/paths.ts';
 
 /** HL7's own package. At 188 MB it is fetched when needed, and is no dependency. */
 export const PACKAGE = 'hl7.fhir.r4.examples@4.0.1';

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import { planReplay } from '../../lib/api/client/resend.ts';
 import { openReplayClaim } from '../../lib/api/resend/claim.ts';
-import { openTable } from '../../lib/aws/table.ts';
+import { openTable } from '../../lib/runtime/aws/table.ts';
 import { startAws } from '../support/aws.ts';
 import { labResult } from '../support/messages.ts';
 import { startDeployed } from './deployed.ts';

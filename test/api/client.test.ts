@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import { createClient } from '../../lib/api/client/client.ts';
 import { sendMessages } from '../../lib/api/client/send.ts';
-import { OutageError, UsageError } from '../../lib/errors.ts';
-import { jsonAnswer, serve } from '../../lib/local/http.ts';
+import { OutageError, UsageError } from '../../lib/core/errors.ts';
+import { jsonAnswer, serve } from '../../lib/tools/local/http.ts';
 
 describe('the client', () => {
   const requests = [];

@@ -4,10 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openTable } from '../../lib/aws/table.ts';
-import { createProgressStore } from '../../lib/kafka/runner/progress.ts';
-import { modulePath } from '../../lib/paths.ts';
-import { readSettings } from '../../lib/settings.ts';
+import { modulePath } from '../../lib/core/paths.ts';
+import { readSettings } from '../../lib/core/settings.ts';
+import { openTable } from '../../lib/runtime/aws/table.ts';
+import { createProgressStore } from '../../lib/runtime/runner/progress.ts';
 import { labResult } from '../support/messages.ts';
 import { startTestPipeline, waitFor } from '../support/pipeline.ts';
 import { startSubscriber } from '../support/subscriber.ts';
@@ -27,11 +27,16 @@ const wardwire = (...args) =>
   new Promise((resolve) => {
     const env = { ...process.env, WARDWIRE_DEV_FILE: join(directory, 'dev.json') };
     const options = { env, maxBuffer: Infinity };
-    execFile(process.execPath, [modulePath('lib/cli/main'), ...args, '--local'], options, (error, stdout, stderr) => {
-      if (process.env.WARDWIRE_TEST_LOGS)
-        process.stderr.write(`$ ${args.join(' ')}\n${stdout.slice(0, 5000)}${stderr}`);
-      resolve({ code: error?.code ?? 0, stdout, stderr });
-    }).stdin.end();
+    execFile(
+      process.execPath,
+      [modulePath('lib/tools/cli/main'), ...args, '--local'],
+      options,
+      (error, stdout, stderr) => {
+        if (process.env.WARDWIRE_TEST_LOGS)
+          process.stderr.write(`$ ${args.join(' ')}\n${stdout.slice(0, 5000)}${stderr}`);
+        resolve({ code: error?.code ?? 0, stdout, stderr });
+      },
+    ).stdin.end();
   });
 
 const succeed = async (...args) => {

@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { serve } from '../../lib/local/http.ts';
-import { awsEnvironment } from '../../lib/local/offline.ts';
-import { packageRoot } from '../../lib/paths.ts';
+import { packageRoot } from '../../lib/core/paths.ts';
+import { serve } from '../../lib/tools/local/http.ts';
+import { awsEnvironment } from '../../lib/tools/local/offline.ts';
 import { memoryApi } from './memory.ts';
 
 const IN_TERMINAL = [
@@ -41,7 +41,7 @@ export const startDeployed = async (services = {}) => {
     /** May give a status to answer with, in the API's place. */
     intercept: (_path) => undefined,
     start(args, { env = {}, isTerminal = false } = {}) {
-      const wardwire = [process.execPath, join(packageRoot, 'lib/cli/main.ts'), ...args];
+      const wardwire = [process.execPath, join(packageRoot, 'lib/tools/cli/main.ts'), ...args];
       const [program, ...rest] = isTerminal ? [...IN_TERMINAL, ...wardwire] : wardwire;
       const child = spawn(program, rest, {
         cwd: folder,

@@ -1,10 +1,10 @@
 // The API on topics and a bucket that are kept in memory.
 import { gunzipSync } from 'node:zlib';
 import { createApi } from '../../lib/api/router.ts';
-import { openArchive } from '../../lib/archive/archive.ts';
 import { createConverter } from '../../lib/convert/converter.ts';
-import { PermanentError } from '../../lib/errors.ts';
-import { errorIdOf, readErrorRecord, toErrorRecord } from '../../lib/kafka/error-record.ts';
+import { PermanentError } from '../../lib/core/errors.ts';
+import { openArchive } from '../../lib/pipeline/errors/archive.ts';
+import { errorIdOf, readErrorRecord, toErrorRecord } from '../../lib/runtime/kafka/error-record.ts';
 import { memoryBucket, stageRecord } from '../support/stage.ts';
 
 const topics = {

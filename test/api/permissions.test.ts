@@ -1,6 +1,6 @@
 import { FHIR_ROUTES } from '../../lib/api/fhir-routes.ts';
 import { OPERATIONS } from '../../lib/api/operations/index.ts';
-import { allows } from '../../lib/local/aws/policy.ts';
+import { allows } from '../../lib/tools/local/aws/policy.ts';
 import { resolve, synth } from '../infra/support.ts';
 
 let stack;

@@ -1,7 +1,7 @@
 import { readStatus } from '../../lib/api/client/status.ts';
 import { findMessages, traceMessages } from '../../lib/api/client/trace.ts';
-import { toAuditRecords } from '../../lib/kafka/audit.ts';
-import { storeBody } from '../../lib/kafka/bodies.ts';
+import { toAuditRecords } from '../../lib/runtime/kafka/audit.ts';
+import { storeBody } from '../../lib/runtime/kafka/bodies.ts';
 import { brokenMessage, labResult } from '../support/messages.ts';
 import { memoryApi } from './memory.ts';
 

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { planReplay, planReprocess } from '../../lib/api/client/resend.ts';
 import { decodeEvent, encodeEvent } from '../../lib/fhir/event.ts';
-import { storeBody } from '../../lib/kafka/bodies.ts';
+import { storeBody } from '../../lib/runtime/kafka/bodies.ts';
 import { labResult } from '../support/messages.ts';
 import { memoryApi } from './memory.ts';
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
-import { openTable } from '../../lib/aws/table.ts';
-import { createRegistry } from '../../lib/subscriptions/registry.ts';
+import { createRegistry } from '../../lib/pipeline/subscriptions/registry.ts';
+import { openTable } from '../../lib/runtime/aws/table.ts';
 import { startAws } from '../support/aws.ts';
 import { brokenMessage, labResult } from '../support/messages.ts';
 import { memoryApi } from './memory.ts';

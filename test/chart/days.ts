@@ -1,8 +1,8 @@
 // Takes a hospital's day through the store by a rough road, and compares the charts with the truth.
 import * as fc from 'fast-check';
-import { Items } from '../../lib/store/items.ts';
-import { toRecord } from '../store/messages.ts';
-import { newCharts, storePipeline } from '../store/pipeline.ts';
+import { Items } from '../../lib/pipeline/store/items.ts';
+import { toRecord } from '../pipeline/store/messages.ts';
+import { newCharts, storePipeline } from '../pipeline/store/pipeline.ts';
 import { outage } from '../support/charts.ts';
 import { describeCharts, KINDS, liveDay } from './hospital.ts';
 import { danglingIn, mirrorOf } from './subscriber.ts';

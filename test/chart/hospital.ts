@@ -1,5 +1,5 @@
 // A hospital that knows the truth, and sends a message for each thing that happens. It shares no code with the charts.
-import { segment, unique } from '../store/messages.ts';
+import { segment, unique } from '../pipeline/store/messages.ts';
 
 const TESTS = ['2823-3', '2951-2', '2160-0'];
 const ALLERGENS = ['7980', '2670', '1191'];

@@ -1,4 +1,4 @@
-import { storePipeline } from '../store/pipeline.ts';
+import { storePipeline } from '../pipeline/store/pipeline.ts';
 import { patientUpdate } from '../support/messages.ts';
 
 const update = (patient, number, marital = '') =>

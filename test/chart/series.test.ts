@@ -1,5 +1,5 @@
 // A device that sends all its readings under one number.
-import { storePipeline } from '../store/pipeline.ts';
+import { storePipeline } from '../pipeline/store/pipeline.ts';
 import { danglingIn, mirrorOf } from './subscriber.ts';
 import { chartOf, obr, obx, pid } from './ward.ts';
 

@@ -1,5 +1,5 @@
-import { toRecord } from '../store/messages.ts';
-import { storePipeline } from '../store/pipeline.ts';
+import { toRecord } from '../pipeline/store/messages.ts';
+import { storePipeline } from '../pipeline/store/pipeline.ts';
 import { mirrorOf } from './subscriber.ts';
 import { chartOf, pid, pv1 } from './ward.ts';
 

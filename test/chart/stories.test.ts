@@ -1,4 +1,4 @@
-// `test/store/server.test.ts` tells the same stories to a FHIR server.
+// `test/pipeline/store/server.test.ts` tells the same stories to a FHIR server.
 import { STORIES } from './stories/index.ts';
 import { tellStories } from './ward.ts';
 

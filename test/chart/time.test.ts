@@ -1,6 +1,6 @@
 // Late, repeated and reprocessed messages, and those that are refused.
-import { newPatient, toRecord } from '../store/messages.ts';
-import { ofType, storePipeline } from '../store/pipeline.ts';
+import { newPatient, toRecord } from '../pipeline/store/messages.ts';
+import { ofType, storePipeline } from '../pipeline/store/pipeline.ts';
 import { mirrorOf } from './subscriber.ts';
 import { chartOf, obr, obx, pid } from './ward.ts';
 

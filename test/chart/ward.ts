@@ -1,6 +1,6 @@
 // Stories about one made-up patient. Each is told in its order, backwards and twice, and must end in the same chart.
-import { segment, toRecord, unique } from '../store/messages.ts';
-import { storePipeline } from '../store/pipeline.ts';
+import { segment, toRecord, unique } from '../pipeline/store/messages.ts';
+import { storePipeline } from '../pipeline/store/pipeline.ts';
 import { danglingIn, mirrorOf } from './subscriber.ts';
 
 /** Builds messages that are an hour apart. `#` in a message becomes a prefix that no other story has. */

@@ -1,6 +1,6 @@
 // Builds small messages by field number and reads their bundles. All people are made up.
 import { type ConverterOptions, convert } from '../../lib/convert/index.ts';
-import { PermanentError } from '../../lib/errors.ts';
+import { PermanentError } from '../../lib/core/errors.ts';
 
 type Fields = Record<number, string | number>;
 

@@ -1,5 +1,5 @@
 import { createConverter } from '../../lib/convert/index.ts';
-import { storePipeline } from '../store/pipeline.ts';
+import { storePipeline } from '../pipeline/store/pipeline.ts';
 import { adt, lines, MSH, message, NTE, OBX, ORC, oru, PID, PV1, read, refusal } from './kit.ts';
 
 const LONG = 'x'.repeat(100_000);

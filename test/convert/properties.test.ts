@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { MAPPERS } from '../../lib/convert/triggers.ts';
-import { PermanentError } from '../../lib/errors.ts';
+import { PermanentError } from '../../lib/core/errors.ts';
 import { parseMessage } from '../../lib/hl7v2/parse.ts';
 import { splitBytes } from '../../lib/hl7v2/splitter.ts';
 import { lines, MSH, message, NTE, OBR, OBX, ORC, oru, PID, PV1, read, segment } from './kit.ts';

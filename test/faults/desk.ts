@@ -4,7 +4,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { modulePath } from '../../lib/paths.ts';
+import { modulePath } from '../../lib/core/paths.ts';
 
 export const openDesk = async () => {
   const directory = await mkdtemp(join(tmpdir(), 'wardwire-faults-'));
@@ -18,7 +18,7 @@ export const openDesk = async () => {
 
     /** Runs `replay` or `reprocess`, and gives how many records it sent. */
     async resend(...args) {
-      const command = [modulePath('lib/cli/main'), ...args, '--yes', '--json', '--local'];
+      const command = [modulePath('lib/tools/cli/main'), ...args, '--yes', '--json', '--local'];
       const env = { ...process.env, WARDWIRE_DEV_FILE: devFile };
       const { stdout } = await promisify(execFile)(process.execPath, command, { env });
       return JSON.parse(stdout).chosen;

@@ -1,6 +1,6 @@
 // Each fault strikes while messages flow, and is over when it resolves.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { localArn } from '../../lib/local/offline.ts';
+import { localArn } from '../../lib/tools/local/offline.ts';
 import { waitFor } from '../support/pipeline.ts';
 import { replay } from './replay.ts';
 import { IDLE_LIMIT_MS } from './rig.ts';

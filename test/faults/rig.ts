@@ -1,6 +1,6 @@
 import { connect, createServer } from 'node:net';
 import { pipeline as pipe } from 'node:stream';
-import { LOOPBACK, listen } from '../../lib/local/processes.ts';
+import { LOOPBACK, listen } from '../../lib/tools/local/processes.ts';
 import { startFhirServer } from '../support/fhir-server.ts';
 import { forEachStage, startTestPipeline, waitFor } from '../support/pipeline.ts';
 import { startSubscriber } from '../support/subscriber.ts';

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePorts, LOOPBACK } from '../../lib/local/processes.ts';
+import { freePorts, LOOPBACK } from '../../lib/tools/local/processes.ts';
 import { startListener } from '../support/listener.ts';
 import { labResult, patientUpdate } from '../support/messages.ts';
 import { startTestPipeline, waitFor } from '../support/pipeline.ts';
@@ -36,7 +36,7 @@ const expectFinished = async () => {
 beforeAll(async () => {
   subscriber = await startSubscriber();
   pipeline = await startTestPipeline({
-    configFile: join(import.meta.dirname, '../mllp/listener.config.ts'),
+    configFile: join(import.meta.dirname, '../pipeline/listener/listener.config.ts'),
     parameters: { TransformBatchSize: 10_000, DeliverTimeoutSeconds: DELIVER_TIMEOUT_SECONDS },
   });
 });

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCodeMapFiles } from '../../lib/convert/code-maps.ts';
+import { modulePath } from '../../lib/core/paths.ts';
 import { Bundles } from '../../lib/infra/bundling/bundles.ts';
-import { modulePath } from '../../lib/paths.ts';
 import { newDirectory } from './support.ts';
 
 const MESSAGE =
@@ -16,7 +16,7 @@ test('a bundled function maps codes by a CSV file that is no longer there, and f
   writeFileSync(configFile, `export default ${JSON.stringify(config)};`);
   writeFileSync(
     entry,
-    `import config from ${JSON.stringify(modulePath('lib/config/bundled'))};
+    `import config from ${JSON.stringify(modulePath('lib/pipeline/config/bundled'))};
     import { createConverter } from ${JSON.stringify(modulePath('lib/convert/converter'))};
     console.log(createConverter({ config, timezone: 'UTC' }).convert(Buffer.from(${JSON.stringify(MESSAGE)})).json);`,
   );

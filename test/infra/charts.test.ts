@@ -1,4 +1,4 @@
-import { allows } from '../../lib/local/aws/policy.ts';
+import { allows } from '../../lib/tools/local/aws/policy.ts';
 import { ofType, resolve, synth } from './support.ts';
 
 const stacks = synth();

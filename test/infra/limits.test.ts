@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { from } from 'wardwire';
-import { readSettings } from '../../lib/settings.ts';
+import { readSettings } from '../../lib/core/settings.ts';
 import { resolve, synth } from './support.ts';
 
 const routesOf = (count) => ({

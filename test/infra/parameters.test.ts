@@ -118,7 +118,7 @@ test.each([
 
 test('each documented parameter names its stack, and each command is one that the templates take', async () => {
   const root = fileURLToPath(new URL('../..', import.meta.url));
-  const pages = globSync(['*.md', '{docs,examples,templates}/**/*.md', 'lib/cli/commands/*.ts'], { cwd: root });
+  const pages = globSync(['*.md', '{docs,examples,templates}/**/*.md', 'lib/tools/cli/commands/*.ts'], { cwd: root });
   const commands = pages
     .flatMap((page) => readFileSync(join(root, page), 'utf8').replaceAll('\\\n', ' ').split('\n'))
     .filter((line) => /--parameters \w/.test(line) && !line.includes('STACK:NAME=VALUE'));

@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { from } from 'wardwire';
-import { resolveDeployment } from '../../lib/config/deployment.ts';
+import { modulePath } from '../../lib/core/paths.ts';
 import { addWardwire, Stage } from '../../lib/infra/index.ts';
-import { modulePath } from '../../lib/paths.ts';
+import { resolveDeployment } from '../../lib/pipeline/topology/deployment.ts';
 import { SHAPES } from './shapes.ts';
 import { newApp, newDirectory, resolve, stacksOf, synth } from './support.ts';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createApp } from '../../lib/infra/synthesize.ts';
 import { addWardwire } from '../../lib/infra/wardwire.ts';
-import { deploy } from '../../lib/local/stacks/deploy.ts';
+import { deploy } from '../../lib/tools/local/stacks/deploy.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'wardwire-infra-'));
 afterAll(() => rmSync(scratch, { recursive: true }));

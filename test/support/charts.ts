@@ -1,5 +1,5 @@
 // The chart table in memory. It counts what DynamoDB would bill, and can be made to fail.
-import { OutageError } from '../../lib/errors.ts';
+import { OutageError } from '../../lib/core/errors.ts';
 
 const PAGE = 100;
 

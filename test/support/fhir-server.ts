@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { delimiter } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { installOnce, runTool } from '../../lib/local/install.ts';
-import { mavenClassPath } from '../../lib/local/maven.ts';
-import { startChild } from '../../lib/local/processes.ts';
+import { installOnce, runTool } from '../../lib/tools/local/install.ts';
+import { mavenClassPath } from '../../lib/tools/local/maven.ts';
+import { startChild } from '../../lib/tools/local/processes.ts';
 
 const SOURCE = fileURLToPath(new URL('HapiServer.java', import.meta.url));
 const ARTIFACTS = [

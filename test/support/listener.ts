@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { LOOPBACK, startChild } from '../../lib/local/processes.ts';
+import { LOOPBACK, startChild } from '../../lib/tools/local/processes.ts';
 
 /** Starts the listener container's own bundle and environment, with its feed `lab` on a loopback port. */
 export const startListener = async (pipeline, port, printed = []) => {

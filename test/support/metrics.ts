@@ -1,5 +1,5 @@
 import { jest } from '@jest/globals';
-import { flushMetrics } from '../../lib/telemetry.ts';
+import { flushMetrics } from '../../lib/core/telemetry.ts';
 
 /** Call it at the top of a test file. It gives a function that sums what the test has flushed of a metric. */
 export const watchMetrics = () => {

@@ -1,4 +1,4 @@
-import { offlineEnvironment } from '../../lib/local/offline.ts';
+import { offlineEnvironment } from '../../lib/tools/local/offline.ts';
 
 Object.assign(process.env, offlineEnvironment);
 // Failures that tests bring about on purpose would bury the results.

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { createConverter } from '../../lib/convert/converter.ts';
-import { environmentOf } from '../../lib/local/lambda/specs.ts';
-import { operate } from '../../lib/local/operator.ts';
-import { startPipeline } from '../../lib/local/pipeline.ts';
-import { sendMessages } from '../../lib/local/sender.ts';
-import { waitFor } from '../../lib/local/wait.ts';
+import { environmentOf } from '../../lib/tools/local/lambda/specs.ts';
+import { operate } from '../../lib/tools/local/operator.ts';
+import { startPipeline } from '../../lib/tools/local/pipeline.ts';
+import { sendMessages } from '../../lib/tools/local/sender.ts';
+import { waitFor } from '../../lib/tools/local/wait.ts';
 
 export { waitFor };
 

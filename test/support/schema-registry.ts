@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { installOnce, runTool } from '../../lib/local/install.ts';
-import { QUICK_START } from '../../lib/local/kafka/java.ts';
-import { startChild } from '../../lib/local/processes.ts';
+import { installOnce, runTool } from '../../lib/tools/local/install.ts';
+import { QUICK_START } from '../../lib/tools/local/kafka/java.ts';
+import { startChild } from '../../lib/tools/local/processes.ts';
 
 // Maven Central has this release as a whole application.
 const NAME = 'apicurio-registry-app-2.3.1.Final';

@@ -1,6 +1,6 @@
 // Runs a stage through the real runner, with Kafka, S3 and the progress item in memory.
-import { decodeRecord } from '../../lib/kafka/event.ts';
-import { createRunner } from '../../lib/kafka/runner/runner.ts';
+import { decodeRecord } from '../../lib/runtime/kafka/event.ts';
+import { createRunner } from '../../lib/runtime/runner/runner.ts';
 
 export const memoryBucket = () => {
   const objects = new Map();

@@ -1,4 +1,4 @@
-import { serve } from '../../lib/local/http.ts';
+import { serve } from '../../lib/tools/local/http.ts';
 
 /**
  * A rest-hook endpoint that records what it is sent. Set `answer` to make it fail, wait or, by throwing, hang up:

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { modulePath } from '../../lib/paths.ts';
+import { modulePath } from '../../lib/core/paths.ts';
 import { chartOf } from '../chart/ward.ts';
 import { forEachStage, startTestPipeline } from '../support/pipeline.ts';
 import { startSubscriber } from '../support/subscriber.ts';
@@ -18,7 +18,7 @@ let subscriber;
 
 const wardwire = async (...args) => {
   const env = { ...process.env, WARDWIRE_DEV_FILE: devFile };
-  await promisify(execFile)(process.execPath, [modulePath('lib/cli/main'), ...args, '--local', '--yes'], { env });
+  await promisify(execFile)(process.execPath, [modulePath('lib/tools/cli/main'), ...args, '--local', '--yes'], { env });
   await pipeline.drained();
 };
 

@@ -8,7 +8,7 @@ const [checkout, output] = process.argv.slice(2);
 const { startTestPipeline, waitFor } = await import(resolve(checkout, 'test/support/pipeline.ts'));
 const { startSubscriber } = await import(resolve(checkout, 'test/support/subscriber.ts'));
 const { startFhirServer } = await import(resolve(checkout, 'test/support/fhir-server.ts'));
-const { storePipeline } = await import(resolve(checkout, 'test/store/pipeline.ts'));
+const { storePipeline } = await import(resolve(checkout, 'test/pipeline/store/pipeline.ts'));
 const { createConverter } = await import(resolve(checkout, 'lib/convert/converter.ts'));
 
 const TYPES = ['Patient', 'Encounter', 'AllergyIntolerance', 'MedicationRequest', 'Observation'];

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { OperationOutcome } from 'fhir/r4.d.ts';
 import type { z } from 'zod';
-import { createSigV4Signer } from '../../aws/sigv4.ts';
-import { OutageError, PermanentError, UsageError } from '../../errors.ts';
+import { OutageError, PermanentError, UsageError } from '../../core/errors.ts';
+import { createSigV4Signer } from '../../runtime/aws/sigv4.ts';
 import type { Operations } from '../operations/index.ts';
 import type { Endpoint } from './dev-endpoint.ts';
 

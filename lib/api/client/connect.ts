@@ -1,4 +1,4 @@
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../core/errors.ts';
 import { type ApiClient, createClient } from './client.ts';
 import { findDev } from './dev-endpoint.ts';
 
@@ -30,8 +30,8 @@ export const notNamed = ({ name }: Pick<Connected, 'name'>): UsageError =>
 
 const connectStack = async (target: Target, isNamed: boolean): Promise<Guarded> => {
   // Loaded on demand, so that a command against the local pipeline starts sooner.
-  const { findStack, outputOf } = await import('../../doctor/aws.ts');
-  const { loadTarget } = await import('../../doctor/target.ts');
+  const { findStack, outputOf } = await import('../../runtime/aws/stacks.ts');
+  const { loadTarget } = await import('../../pipeline/config/target.ts');
   const { name } = await loadTarget(target);
   const noDev = isNamed ? '' : 'no `wardwire dev` is running. ';
   const stack = await findStack(name).catch((error) => {

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { cacheDirectory } from '../../paths.ts';
+import { cacheDirectory } from '../../core/paths.ts';
 
 export interface Endpoint {
   readonly url: string;

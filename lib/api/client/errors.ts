@@ -1,7 +1,7 @@
-import { type ErrorName, type ErrorSummary, summarizeErrors } from '../../archive/archive.ts';
-import { UsageError } from '../../errors.ts';
-import { inChunks, mapPooled } from '../../pool.ts';
-import { isWithin, type Period } from '../topics/span.ts';
+import { UsageError } from '../../core/errors.ts';
+import { inChunks, mapPooled } from '../../core/pool.ts';
+import { type ErrorName, type ErrorSummary, summarizeErrors } from '../../pipeline/errors/archive.ts';
+import { isWithin, type Period } from '../../runtime/kafka/span.ts';
 import type { ApiClient, Output } from './client.ts';
 import { allPages } from './pages.ts';
 

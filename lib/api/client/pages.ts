@@ -1,4 +1,4 @@
-import type { Span } from '../topics/span.ts';
+import type { Span } from '../../runtime/kafka/span.ts';
 
 /** Asks again with each answer's cursor, until nothing is left to read. */
 export const toEnd = async <Page extends { cursor: Span[] }>(

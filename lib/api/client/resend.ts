@@ -1,6 +1,6 @@
-import { PermanentError } from '../../errors.ts';
-import { parsePosition } from '../../kafka/headers.ts';
-import { inChunks, mapPooled } from '../../pool.ts';
+import { PermanentError } from '../../core/errors.ts';
+import { inChunks, mapPooled } from '../../core/pool.ts';
+import { parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Swept } from '../resend/sweep.ts';
 import { withClaim } from './claim.ts';
 import type { ApiClient, Input } from './client.ts';

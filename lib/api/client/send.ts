@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OutageError } from '../../errors.ts';
+import { OutageError } from '../../core/errors.ts';
 import { type ApiClient, fetchText, type Output } from './client.ts';
 
 /** In base64 twice over, this stays within Lambda's 6 MB even where it does not compress. */

@@ -1,4 +1,4 @@
-import type { SubscriptionView } from '../../subscriptions/registry.ts';
+import type { SubscriptionView } from '../../pipeline/subscriptions/registry.ts';
 import type { ApiClient } from './client.ts';
 
 /** Every subscription with its health, in the order of their ids. */

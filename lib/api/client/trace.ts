@@ -1,5 +1,5 @@
-import { formatPosition, type Position, parsePosition } from '../../kafka/headers.ts';
-import { inChunks, mapPooled } from '../../pool.ts';
+import { inChunks, mapPooled } from '../../core/pool.ts';
+import { formatPosition, type Position, parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Step } from '../operations/trace.ts';
 import type { RecordView } from '../records.ts';
 import type { ApiClient, Input } from './client.ts';

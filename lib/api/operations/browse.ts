@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { formatPosition } from '../../kafka/headers.ts';
-import { envelopeSize } from '../../kafka/record.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
-import { mapPooled } from '../../pool.ts';
+import { mapPooled } from '../../core/pool.ts';
+import { formatPosition } from '../../runtime/kafka/headers.ts';
+import { envelopeSize } from '../../runtime/kafka/record.ts';
+import { readAt, scan, scanAll } from '../../runtime/kafka/scan.ts';
+import { isOpen, periodSchema, positionSchema, type Span, spanSchema, topicSchema } from '../../runtime/kafka/span.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Context, operation } from '../operation.ts';
 import { ANSWER_BYTES, type RecordView, viewOf } from '../records.ts';
-import { readAt, scan, scanAll } from '../topics/scan.ts';
-import { isOpen, periodSchema, positionSchema, type Span, spanSchema, topicSchema } from '../topics/span.ts';
 
 const MAX_RECORDS = 1000;
 

@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import type { ErrorName } from '../../archive/archive.ts';
-import type { MessageIdentity } from '../../ingest.ts';
-import { indexHeaders } from '../../kafka/event.ts';
-import { HEADER } from '../../kafka/headers.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
-import { mapPooled } from '../../pool.ts';
+import { mapPooled } from '../../core/pool.ts';
+import type { ErrorName } from '../../pipeline/errors/archive.ts';
+import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
+import { indexHeaders } from '../../runtime/kafka/event.ts';
+import { HEADER } from '../../runtime/kafka/headers.ts';
+import { periodSchema } from '../../runtime/kafka/span.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 import { ANSWER_BYTES, identify, originalOf, viewOf } from '../records.ts';
-import { periodSchema } from '../topics/span.ts';
 import { claimSchema } from './claim.ts';
 
 const PAGE_SIZE = 20_000;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../core/errors.ts';
 import { operation } from '../operation.ts';
 
 export const giveUp = operation({

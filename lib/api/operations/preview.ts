@@ -1,14 +1,14 @@
 import { z } from 'zod';
-import { PermanentError } from '../../errors.ts';
+import { PermanentError } from '../../core/errors.ts';
 import { eventsOfJson } from '../../fhir/decode.ts';
 import { type ResourceEvent, resourceOf } from '../../fhir/event.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import { splitBytes } from '../../hl7v2/splitter.ts';
-import { identifyMessage } from '../../ingest.ts';
+import { identifyMessage } from '../../pipeline/ingest/ingest.ts';
+import { matchingRules } from '../../pipeline/subscriptions/matching.ts';
+import { readRule } from '../../pipeline/subscriptions/read.ts';
+import { type Rule, whyExcluded } from '../../pipeline/subscriptions/subscription.ts';
 import { explain, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
-import { matchingRules } from '../../subscriptions/matching.ts';
-import { readRule } from '../../subscriptions/read.ts';
-import { type Rule, whyExcluded } from '../../subscriptions/subscription.ts';
 import { MAX_PREVIEW_LENGTH } from '../limits.ts';
 import { type Context, operation } from '../operation.ts';
 

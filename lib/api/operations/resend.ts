@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { UsageError } from '../../errors.ts';
-import { HEADER } from '../../kafka/headers.ts';
+import { UsageError } from '../../core/errors.ts';
+import { HEADER } from '../../runtime/kafka/headers.ts';
+import { isWithin, periodSchema, positionSchema } from '../../runtime/kafka/span.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 import { identify, isPatient } from '../records.ts';
 import { copyOf, newEventId, replayOf } from '../resend/copy.ts';
 import { type Choice, needsFollowing, nothingSwept, sweep, sweepCursorSchema } from '../resend/sweep.ts';
-import { isWithin, periodSchema, positionSchema } from '../topics/span.ts';
 import { claimSchema, renewClaim } from './claim.ts';
 import { errorNameSchema, readError } from './errors.ts';
 

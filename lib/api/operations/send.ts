@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { MAX_MESSAGE_BYTES } from '../../hl7v2/limits.ts';
 import { splitBytes } from '../../hl7v2/splitter.ts';
-import { type Ingested, ingest } from '../../ingest.ts';
+import { type Ingested, ingest } from '../../pipeline/ingest/ingest.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { summarizeErrors } from '../../archive/archive.ts';
-import { isTick } from '../../delivery/tick.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
-import type { Settings } from '../../settings.ts';
+import type { Settings } from '../../core/settings.ts';
+import { isTick } from '../../pipeline/deliver/tick.ts';
+import { summarizeErrors } from '../../pipeline/errors/archive.ts';
+import { readAt, scanAll } from '../../runtime/kafka/scan.ts';
+import { isOpen, type Span, sizeOf } from '../../runtime/kafka/span.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Context, operation } from '../operation.ts';
-import { readAt, scanAll } from '../topics/scan.ts';
-import { isOpen, type Span, sizeOf } from '../topics/span.ts';
 import { firstPage } from './errors.ts';
 
 const RATE_SECONDS = 60;

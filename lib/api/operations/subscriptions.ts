@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { sendTestNotification } from '../../delivery/test-notification.ts';
-import type { SubscriptionView } from '../../subscriptions/registry.ts';
+import { sendTestNotification } from '../../pipeline/deliver/test-notification.ts';
+import type { SubscriptionView } from '../../pipeline/subscriptions/registry.ts';
 import { HttpError } from '../http.ts';
 import { operation } from '../operation.ts';
 

@@ -1,14 +1,19 @@
 import { z } from 'zod';
-import type { MessageIdentity } from '../../ingest.ts';
-import { type AuditEntry, type AuditRecord, FIRST_STEPS_PARTITION, laterStepsPartition } from '../../kafka/audit.ts';
-import { failureOf } from '../../kafka/error-record.ts';
-import { originOf } from '../../kafka/event.ts';
-import { type Position, parsePosition } from '../../kafka/headers.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
+import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
+import {
+  type AuditEntry,
+  type AuditRecord,
+  FIRST_STEPS_PARTITION,
+  laterStepsPartition,
+} from '../../runtime/kafka/audit.ts';
+import { failureOf } from '../../runtime/kafka/error-record.ts';
+import { originOf } from '../../runtime/kafka/event.ts';
+import { type Position, parsePosition } from '../../runtime/kafka/headers.ts';
+import { scanAll } from '../../runtime/kafka/scan.ts';
+import { isWithin, type Period, periodSchema, type Span, spanSchema } from '../../runtime/kafka/span.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Context, operation } from '../operation.ts';
 import { identify, isPatient, valueOrEmpty } from '../records.ts';
-import { scanAll } from '../topics/scan.ts';
-import { isWithin, type Period, periodSchema, type Span, spanSchema } from '../topics/span.ts';
 
 const MAX_FOUND = 10_000;
 const MAX_STEPS = 5000;

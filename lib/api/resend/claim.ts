@@ -1,7 +1,7 @@
 // One replay at a time holds the claim on the open errors, so that no two send the same one. It is a lease, since a
 // replay is many calls from a command that may be killed between any two.
 import { DeleteCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
-import { isConditionFailure, type Table } from '../../aws/table.ts';
+import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 
 const KEY = { pk: 'replay', sk: 'claim' };
 /** Twice the longest call, so that it lasts until the holder's next one. */

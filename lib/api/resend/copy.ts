@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { decodeEvent, encodeEvent, isChartEvent } from '../../fhir/event.ts';
-import { arrivalTimeOf, listHeaders, originOf } from '../../kafka/event.ts';
-import { formatPosition, HEADER, HEADERS_VERSION } from '../../kafka/headers.ts';
-import { groupHeaders, type OutgoingRecord } from '../../kafka/record.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
+import { arrivalTimeOf, listHeaders, originOf } from '../../runtime/kafka/event.ts';
+import { formatPosition, HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
+import { groupHeaders, type OutgoingRecord } from '../../runtime/kafka/record.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import type { Context } from '../operation.ts';
 import { originalOf } from '../records.ts';
 

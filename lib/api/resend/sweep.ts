@@ -4,18 +4,18 @@
 // matching topic has no chart, so there the later events of its resource follow it again.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import { ignorePermanent } from '../../errors.ts';
+import { ignorePermanent } from '../../core/errors.ts';
 import { eventsOfRecord } from '../../fhir/decode.ts';
 import { isChartEvent, isEncodedEvent } from '../../fhir/event.ts';
 import { formatReference } from '../../fhir/resource.ts';
-import { errorIdOf } from '../../kafka/error-record.ts';
-import type { Position } from '../../kafka/headers.ts';
-import type { OutgoingRecord } from '../../kafka/record.ts';
-import type { StageRecord } from '../../kafka/stage.ts';
+import { errorIdOf } from '../../runtime/kafka/error-record.ts';
+import type { Position } from '../../runtime/kafka/headers.ts';
+import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
+import { scan } from '../../runtime/kafka/scan.ts';
+import { isOpen, type Span, spanSchema } from '../../runtime/kafka/span.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import type { Context } from '../operation.ts';
 import { originalOf, wholeValue } from '../records.ts';
-import { scan } from '../topics/scan.ts';
-import { isOpen, type Span, spanSchema } from '../topics/span.ts';
 import { carriesEvents, copyOf, createOutbox, newEventId } from './copy.ts';
 
 const MAX_IDS_AN_ANSWER = 50_000;

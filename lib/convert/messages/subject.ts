@@ -1,5 +1,5 @@
 import type { Encounter, Patient } from 'fhir/r4.js';
-import { PermanentError } from '../../errors.ts';
+import { PermanentError } from '../../core/errors.ts';
 import { first, type Group, groupsOf, named, runsOf } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { EntryReference } from '../bundle.ts';

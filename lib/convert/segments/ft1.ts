@@ -1,5 +1,5 @@
 import type { ChargeItem, PaymentReconciliation, Reference } from 'fhir/r4.js';
-import { PermanentError } from '../../errors.ts';
+import { PermanentError } from '../../core/errors.ts';
 import type { Field } from '../../hl7v2/field.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';

@@ -1,7 +1,7 @@
 // Runs as a process of its own, since constructs cannot wait and esbuild's plugins need its asynchronous API.
 import { json } from 'node:stream/consumers';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { modulePath, publicModules } from '../../paths.ts';
+import { modulePath, publicModules } from '../../core/paths.ts';
 
 export interface UserConfig {
   readonly configFile: string | undefined;
@@ -20,7 +20,7 @@ const userConfig: Plugin = {
   name: 'user-config',
   setup: ({ onLoad }) =>
     onLoad({ filter: /bundled\.[jt]s$/ }, ({ path }) => {
-      if (!configFile || path !== modulePath('lib/config/bundled')) return undefined;
+      if (!configFile || path !== modulePath('lib/pipeline/config/bundled')) return undefined;
       // JSON.parse is quicker than a large literal.
       const files = `JSON.parse(${JSON.stringify(JSON.stringify(codeMapFiles ?? {}))})`;
       return {

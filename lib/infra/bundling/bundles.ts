@@ -3,8 +3,8 @@ import { hash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Code } from 'aws-cdk-lib/aws-lambda';
-import { UsageError } from '../../errors.ts';
-import { modulePath } from '../../paths.ts';
+import { UsageError } from '../../core/errors.ts';
+import { modulePath } from '../../core/paths.ts';
 import type { BuildRequest, UserConfig } from './build.ts';
 
 /** Each bundle's directory, for the whole process: environments that share a configuration share their code. */

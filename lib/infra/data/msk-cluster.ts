@@ -3,7 +3,7 @@ import { CfnScalableTarget, CfnScalingPolicy } from 'aws-cdk-lib/aws-application
 import { type IVpc, Peer, Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnCluster, CfnConfiguration } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
-import { REPLICA_FIX, REPLICA_LIMITS } from '../../admin/replica-limit.ts';
+import { REPLICA_FIX, REPLICA_LIMITS } from '../admin/replica-limit.ts';
 import { connect } from '../connect.ts';
 import { type LogSettings, logGroup, RETAIN } from '../log-group.ts';
 import { ParameterGroup } from '../parameters.ts';

@@ -13,7 +13,7 @@ import {
   Vpc,
 } from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
-import type { Deployment } from '../../config/deployment.ts';
+import type { Deployment } from '../../pipeline/topology/deployment.ts';
 import { acknowledge } from '../acknowledge.ts';
 import { type LogSettings, logGroup } from '../log-group.ts';
 

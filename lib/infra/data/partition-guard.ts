@@ -1,8 +1,8 @@
 import { Aws, CfnResource, Duration, Fn, Lazy, Stack } from 'aws-cdk-lib';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import type { Deployment } from '../../config/deployment.ts';
-import { modulePath } from '../../paths.ts';
+import { modulePath } from '../../core/paths.ts';
+import type { Deployment } from '../../pipeline/topology/deployment.ts';
 import { acknowledge } from '../acknowledge.ts';
 import type { Bundles } from '../bundling/bundles.ts';
 import type { LogSettings } from '../log-group.ts';

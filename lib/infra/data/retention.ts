@@ -1,8 +1,8 @@
 import { CfnMapping, Stack, Token } from 'aws-cdk-lib';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { DAY_MS, SEGMENT_DAYS } from '../../admin/topic-configs.ts';
-import { MAX_PARKED_DAYS } from '../../retention.ts';
+import { MAX_PARKED_DAYS } from '../../pipeline/deliver/retention.ts';
+import { DAY_MS, SEGMENT_DAYS } from '../admin/topic-configs.ts';
 import { ParameterGroup } from '../parameters.ts';
 
 // A template cannot multiply, so each choice is listed with what follows from it.

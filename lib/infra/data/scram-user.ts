@@ -2,7 +2,7 @@ import { RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnSecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { type Deployment, secretNameOf, usernameOf } from '../../config/deployment.ts';
+import { type Deployment, secretNameOf, usernameOf } from '../../pipeline/topology/deployment.ts';
 import { acknowledge } from '../acknowledge.ts';
 
 /** A SCRAM user's secret. It gets no resource policy here, since MSK attaches its own. */

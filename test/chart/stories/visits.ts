@@ -1,4 +1,4 @@
-import { segment } from '../../store/messages.ts';
+import { segment } from '../../pipeline/store/messages.ts';
 import { has, obr, obx, pid, pv1 } from '../ward.ts';
 
 const places = ({ all }) =>

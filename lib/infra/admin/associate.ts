@@ -1,0 +1,76 @@
+import {
+  BatchAssociateScramSecretCommand,
+  BatchDisassociateScramSecretCommand,
+  type KafkaClient,
+  KafkaServiceException,
+  paginateListScramSecrets,
+} from '@aws-sdk/client-kafka';
+import { OutageError } from '../../core/errors.ts';
+import { logger } from '../../core/telemetry.ts';
+import { secretNameOf } from '../../pipeline/topology/deployment.ts';
+
+const SECRETS_PER_CALL = 10;
+const REFUSED = 'SECRET_REFUSED';
+
+/** An outage, since MSK can refuse a secret for being seconds old. Its words name only ARNs, and so are passed on. */
+const refusal = (reason: string) => new OutageError(REFUSED, `MSK refused a secret. ${reason}`);
+
+const explain = (error: unknown): never => {
+  if (!(error instanceof KafkaServiceException)) throw error;
+  throw error.name === 'BadRequestException'
+    ? refusal(error.message)
+    : new OutageError('AWS_CALL_FAILED', `MSK answered ${error.name}: ${error.message}`);
+};
+
+export const listAssociated = async (client: KafkaClient, ClusterArn: string): Promise<Set<string>> => {
+  const pages = await Array.fromAsync(paginateListScramSecrets({ client }, { ClusterArn }));
+  return new Set(pages.flatMap(({ SecretArnList = [] }) => SecretArnList));
+};
+
+const change =
+  (shouldBeAssociated: boolean) =>
+  async (client: KafkaClient, ClusterArn: string, secretArns: readonly string[]): Promise<void> => {
+    if (!secretArns.length) return;
+    const associated = await listAssociated(client, ClusterArn);
+    const pending = secretArns.filter((arn) => associated.has(arn) !== shouldBeAssociated);
+    while (pending.length) {
+      const input = { ClusterArn, SecretArnList: pending.splice(0, SECRETS_PER_CALL) };
+      // A secret that MSK refuses is reported inside a successful answer.
+      const { UnprocessedScramSecrets = [] } = shouldBeAssociated
+        ? await client.send(new BatchAssociateScramSecretCommand(input)).catch(explain)
+        : await client.send(new BatchDisassociateScramSecretCommand(input)).catch(explain);
+      const refusals = UnprocessedScramSecrets.map(({ SecretArn, ErrorMessage }) => `${SecretArn}: ${ErrorMessage}`);
+      if (refusals.length) throw refusal(refusals.join('; '));
+    }
+  };
+
+export const associate = change(true);
+const disassociate = change(false);
+
+export interface Leftover {
+  readonly user: string;
+  readonly secretArn: string;
+}
+
+/** A deployment's secrets that are associated and no longer wanted. A stack that is deleted leaves its own so. */
+export const findLeftovers = async (
+  client: KafkaClient,
+  clusterArn: string,
+  name: string,
+  wanted: readonly string[],
+): Promise<Leftover[]> => {
+  const ours = new RegExp(`:secret:${secretNameOf({ name }, '([a-z0-9-]+)')}-\\w{6}$`);
+  return [...(await listAssociated(client, clusterArn))].flatMap((secretArn) => {
+    const user = ours.exec(secretArn)?.[1];
+    return user && !wanted.includes(secretArn) ? { user, secretArn } : [];
+  });
+};
+
+/** A refusal, as for a secret that is gone, must not block every later deployment. The user loses its ACLs anyway. */
+export const dismiss = async (client: KafkaClient, clusterArn: string, leftovers: readonly Leftover[]) => {
+  for (const { secretArn } of leftovers)
+    await disassociate(client, clusterArn, [secretArn]).catch((error: unknown) => {
+      if (!(error instanceof OutageError && error.code === REFUSED)) throw error;
+      logger.warn(error.message);
+    });
+};

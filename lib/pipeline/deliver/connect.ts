@@ -1,0 +1,23 @@
+import { readSettings } from '../../core/settings.ts';
+import { openTable } from '../../runtime/aws/table.ts';
+import { findKafka, KAFKA_SETTINGS } from '../../runtime/kafka/client.ts';
+import { createProducer } from '../../runtime/kafka/producer.ts';
+import { sharedBucket, sharedProducer } from '../../runtime/kafka/resources.ts';
+import { DELIVERY_SETTINGS, type DeliveryOptions } from './context.ts';
+import { createTopicCheck } from './topic-check.ts';
+
+/** What `deliver` and `deliver-slow` both run on, from their settings. */
+export const connectDelivery = (): DeliveryOptions => {
+  const settings = readSettings([
+    ...KAFKA_SETTINGS,
+    ...DELIVERY_SETTINGS,
+    'table',
+    'topics',
+    'allowedEndpoints',
+    'fhirServerUrl',
+    'fhirServerSecretArn',
+  ]);
+  const bucket = sharedBucket();
+  const topicExists = createTopicCheck(createProducer({ ...settings, access: () => findKafka(settings), bucket }));
+  return { ...settings, table: openTable(settings.table), bucket, producer: sharedProducer(), topicExists };
+};

@@ -1,0 +1,37 @@
+import { hash } from 'node:crypto';
+import { PermanentError } from '../../core/errors.ts';
+import { decodeEvent, type ResourceEvent } from '../../fhir/event.ts';
+import { formatAddress, isId } from '../../fhir/resource.ts';
+import { originOf } from '../../runtime/kafka/event.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
+
+/** What a subscriber is told. */
+export interface Message {
+  readonly event: ResourceEvent;
+  readonly subscriptionId: string;
+  /** The same on every repeat. */
+  readonly webhookId: string;
+  readonly key?: Buffer | undefined;
+}
+
+/** One event for one subscription: a record of the delivery topic. */
+export interface Notification extends Message {
+  readonly record: StageRecord;
+  /** Stands for the patient. A subscription's notifications of one lane go out in order. */
+  readonly lane: string;
+}
+
+export const readNotification = (record: StageRecord): Notification => {
+  const event = decodeEvent(record);
+  const { subscriptionId, operation } = event;
+  if (!isId(subscriptionId)) throw new PermanentError('NOTIFICATION_INVALID', 'The record names no subscription');
+  const identity = [record.eventId ?? originOf(record), subscriptionId, formatAddress(event), operation].join('\n');
+  return {
+    record,
+    key: record.key,
+    event,
+    subscriptionId,
+    webhookId: `msg_${hash('sha256', identity).slice(0, 32)}`,
+    lane: hash('sha256', record.key ?? '', 'base64url').slice(0, 11),
+  };
+};

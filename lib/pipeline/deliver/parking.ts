@@ -1,0 +1,132 @@
+import { QueryCommand } from '@aws-sdk/lib-dynamodb';
+import { finishAll } from '../../core/finish-all.ts';
+import { formatReference } from '../../fhir/resource.ts';
+import type { Bucket } from '../../runtime/aws/bucket.ts';
+import type { Table } from '../../runtime/aws/table.ts';
+import { writeAll } from '../../runtime/aws/table-batches.ts';
+import { HEADER } from '../../runtime/kafka/headers.ts';
+import type { StageRecord } from '../../runtime/kafka/stage.ts';
+import { NEVER, type Place, type QueueItem } from '../subscriptions/queue-items.ts';
+import type { Notification } from './notification.ts';
+import type { Tries } from './tries.ts';
+
+/** A larger record goes to S3. */
+const MAX_INLINE_BYTES = 50_000;
+export const PAGE_SIZE = 200;
+const NEWLINE = 10;
+
+export interface ParkedItem extends Tries {
+  readonly pk: string;
+  /** Its number in the queue, padded. */
+  readonly sk: string;
+  readonly format: 1 | 2;
+  /** On the delivery topic. */
+  readonly offset: number;
+  readonly lane: string;
+  /** `Type/id`. */
+  readonly resource: string;
+  readonly parkedAt: number;
+  /** A line of JSON with the record's timestamp, key and headers, then its value. Unset where that is in S3. */
+  readonly bytes?: Uint8Array | undefined;
+}
+
+const pack = ({ timestamp, key, headers, value }: StageRecord): Buffer => {
+  const encoded = Object.entries(headers).map(([name, header]) => [name, header.toString('base64')]);
+  const envelope = JSON.stringify({ timestamp, key: key?.toString('base64'), headers: encoded });
+  return Buffer.concat([Buffer.from(`${envelope}\n`), value]);
+};
+
+const unpack = (bytes: Buffer): Omit<StageRecord, 'topic' | 'partition' | 'offset'> => {
+  const end = bytes.indexOf(NEWLINE);
+  const envelope: { timestamp: number; key?: string; headers: [string, string][] } = JSON.parse(
+    bytes.toString('utf8', 0, end),
+  );
+  const headers = Object.fromEntries(envelope.headers.map(([name, header]) => [name, Buffer.from(header, 'base64')]));
+  return {
+    timestamp: envelope.timestamp,
+    key: envelope.key === undefined ? undefined : Buffer.from(envelope.key, 'base64'),
+    headers,
+    value: bytes.subarray(end + 1),
+    eventId: headers[HEADER.eventId]?.toString(),
+  };
+};
+
+const objectKeyOf = ({ pk, sk }: Pick<ParkedItem, 'pk' | 'sk'>): string => `${pk.replace(/[#:]/g, '/')}/${sk}`;
+
+const pad = (number: number): string => String(number).padStart(16, '0');
+
+/** Format 1 counted rejections without noting whether the subscriber took others, so their count starts again. */
+const open = (item: ParkedItem): ParkedItem =>
+  item.format === 1 ? { ...item, format: 2, offset: Number(item.sk), rejections: 0 } : item;
+
+export type Parking = ReturnType<typeof openParking>;
+
+/** The parked notifications of one partition. Only `deliver` adds to them, and only `deliver-slow` takes from them. */
+export const openParking = (table: Table, bucket: Bucket, { topic, partition }: Place, signal: AbortSignal) => {
+  const partitionKeyOf = (subscriptionId: string) => `parked#${topic}:${partition}#${subscriptionId}`;
+  return {
+    /** It is parked only once it is `put`, and its queue has taken it in. */
+    async itemOf(
+      { record, event, subscriptionId, lane }: Notification,
+      number: number,
+      tries: Tries,
+    ): Promise<ParkedItem> {
+      const key = { pk: partitionKeyOf(subscriptionId), sk: pad(number) };
+      const item = {
+        ...key,
+        format: 2,
+        offset: record.offset,
+        lane,
+        resource: formatReference(event),
+        parkedAt: Date.now(),
+        ...tries,
+      } as const;
+      const bytes = pack(record);
+      if (bytes.length <= MAX_INLINE_BYTES) return { ...item, bytes };
+      await bucket.put(objectKeyOf(key), bytes, signal);
+      return item;
+    },
+
+    /** Unset where its object in S3 is gone. */
+    async recordOf(item: ParkedItem): Promise<StageRecord | undefined> {
+      const bytes = item.bytes ? Buffer.from(item.bytes) : await bucket.get(objectKeyOf(item), signal);
+      return bytes && { topic, partition, offset: item.offset, ...unpack(bytes) };
+    },
+
+    /** The first items that are numbered above `after`, up to `through`; and the number that it has read to. */
+    async page(subscriptionId: string, after: number, through: number): Promise<{ items: ParkedItem[]; end: number }> {
+      const query = new QueryCommand({
+        TableName: table.name,
+        ConsistentRead: true,
+        KeyConditionExpression: 'pk = :pk AND sk BETWEEN :from AND :to',
+        ExpressionAttributeValues: {
+          ':pk': partitionKeyOf(subscriptionId),
+          ':from': pad(after + 1),
+          ':to': pad(through),
+        },
+        Limit: PAGE_SIZE,
+      });
+      const { Items = [], LastEvaluatedKey: last } = await table.client.send(query, { abortSignal: signal });
+      return { items: (Items as ParkedItem[]).map(open), end: last ? Number(last.sk) : through };
+    },
+
+    put: (items: readonly ParkedItem[]) => writeAll(table, { put: items, signal }),
+
+    /** Takes each lane's items in order. What a crash leaves is sent again, so a resource's newest state goes last. */
+    async remove(items: readonly ParkedItem[]): Promise<void> {
+      const newest = new Set(new Map(items.map((item) => [item.lane + item.resource, item])).values());
+      await writeAll(table, { remove: items.filter((item) => !newest.has(item)), signal });
+      await writeAll(table, { remove: [...newest], signal });
+      await finishAll(items.filter(({ bytes }) => !bytes).map((item) => bucket.remove(objectKeyOf(item), signal)));
+    },
+
+    /** Removes the items that never joined their queue. */
+    async removeBeyond({ subscriptionId, through }: QueueItem): Promise<void> {
+      for (let after = through; after < NEVER; ) {
+        const { items, end } = await this.page(subscriptionId, after, NEVER);
+        await this.remove(items);
+        after = end;
+      }
+    },
+  };
+};

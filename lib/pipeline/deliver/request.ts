@@ -1,0 +1,42 @@
+import { createHmac } from 'node:crypto';
+import { formatReference } from '../../fhir/resource.ts';
+import type { RestHook } from '../subscriptions/subscription.ts';
+import type { Message } from './notification.ts';
+
+/** By the Standard Webhooks specification. */
+const signatureOf = (keys: readonly Buffer[], id: string, timestamp: string, body: Buffer | string): string =>
+  keys
+    .map((key) => `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`)
+    .join(' ');
+
+/** The HTTP request of a notification. `headers` alternates names and values. */
+export const requestOf = (hook: RestHook, { event, subscriptionId, webhookId }: Message) => {
+  const { origin, pathname, search } = new URL(hook.endpoint);
+  const isDelete = event.operation === 'delete';
+  const isRestful = hook.method === 'PUT';
+  const body = hook.payload && !isDelete ? event.json : undefined;
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const defaults = { 'user-agent': 'Wardwire', 'content-type': body && hook.payload };
+  const ours = {
+    'webhook-id': webhookId,
+    'webhook-timestamp': timestamp,
+    'webhook-signature': signatureOf(hook.signingKeys, webhookId, timestamp, body ?? ''),
+    'wardwire-subscription': subscriptionId,
+    'wardwire-operation': event.operation,
+    // It comes from the input, and a header could not carry every text.
+    'wardwire-event-time': event.eventTime?.replace(/[^ -~]/g, ''),
+    // A subscription without a payload learns nothing of the resource.
+    'wardwire-resource': hook.payload && formatReference(event),
+  };
+  const added = [
+    ...Object.entries(defaults).filter(([name]) => !hook.headers.some(([given]) => given === name)),
+    ...Object.entries(ours),
+  ].filter((header): header is [string, string] => Boolean(header[1]));
+  return {
+    origin,
+    path: (isRestful ? `${pathname.replace(/\/+$/, '')}/${formatReference(event)}` : pathname) + search,
+    method: isRestful && isDelete ? 'DELETE' : hook.method,
+    headers: [...hook.headers, ...added].flat(),
+    body,
+  };
+};

@@ -1,0 +1,41 @@
+import { finishAll } from '../../core/finish-all.ts';
+import type { Batch, Outcome, Stage } from '../../runtime/kafka/stage.ts';
+import { Outlet } from '../../runtime/runner/outlet.ts';
+import type { Place } from '../subscriptions/queue-items.ts';
+import { CatchUp } from './catch-up.ts';
+import { createDeliveryContexts, type DeliveryOptions } from './context.ts';
+import { placeNamedBy } from './tick.ts';
+import { Turn } from './turn.ts';
+
+/** Delivers what `deliver` has parked. Its records are ticks, which only say where to look. */
+export const createDeliverSlowStage = (options: DeliveryOptions): Stage => {
+  const { bucket, producer, topics } = options;
+  const contextOf = createDeliveryContexts(options);
+  const destinations = { producer, errorTopic: topics.errors, auditTopic: topics.audit };
+  let turn: Turn | undefined;
+
+  const catchUp = (batch: Batch, place: Place) => {
+    const context = contextOf(batch, place);
+    if (!turn?.working.size) turn = new Turn(batch, context.timeoutMs);
+    // A notification stays a record of `deliver`, so that traces, errors and replays are the same on both paths.
+    const settle = async (outcomes: readonly Outcome[]) => {
+      const outlet = new Outlet('deliver', bucket, destinations, batch.signal);
+      const entries = [];
+      for (const outcome of outcomes) entries.push((await outlet.write(outcome)).entry);
+      await outlet.flush();
+      await outlet.audit(place.topic, place.partition, entries);
+    };
+    return new CatchUp(context, turn, settle).run();
+  };
+
+  return {
+    open: (batch) => ({
+      handle: () => ({}),
+      async close(outcomes) {
+        const places = outcomes.flatMap(({ record }) => placeNamedBy(record) ?? []);
+        const distinct = new Map(places.map((place) => [`${place.topic}:${place.partition}`, place]));
+        await finishAll([...distinct.values()].map((place) => catchUp(batch, place)));
+      },
+    }),
+  };
+};

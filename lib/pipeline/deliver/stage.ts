@@ -1,0 +1,11 @@
+import type { Stage } from '../../runtime/kafka/stage.ts';
+import { createDeliveryContexts, type DeliveryOptions } from './context.ts';
+import { DeliveryBatch } from './delivery-batch.ts';
+
+export const createDeliverStage = (options: DeliveryOptions): Stage => {
+  const contextOf = createDeliveryContexts(options);
+  return {
+    laneOf: ({ key, headers }) => `${headers['wardwire-subscription']} ${key?.toString('latin1') ?? ''}`,
+    open: (batch) => DeliveryBatch.open(contextOf(batch, batch)),
+  };
+};

@@ -1,0 +1,46 @@
+import type { Converter, MessageSummary } from '../../convert/converter.ts';
+import { PermanentError } from '../../core/errors.ts';
+import { HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
+import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
+import { feedKeyOf } from './feed-key.ts';
+
+type Summarizer = Pick<Converter, 'summarize' | 'senderOf'>;
+
+/** Who a message is from and about, as far as that can be read. */
+export type MessageIdentity = Partial<MessageSummary>;
+
+export interface Ingested extends MessageIdentity {
+  readonly record: OutgoingRecord;
+  /** Why no more of it than its sender could be read. */
+  readonly error?: PermanentError;
+}
+
+/** Unlike a value, a key cannot move to S3, so Kafka would refuse a huge one for ever. */
+const MAX_KEY_LENGTH = 1000;
+
+const summarize = (converter: Summarizer, message: Buffer | string): Omit<Ingested, 'record'> => {
+  try {
+    const summary = converter.summarize(message);
+    return { ...summary, key: summary.key?.slice(0, MAX_KEY_LENGTH) };
+  } catch (error) {
+    if (error instanceof PermanentError) return { error };
+    throw error;
+  }
+};
+
+/** A message in the wrong charset will fail, but its ids are nearly always ASCII, and it should keep its place. */
+export const identifyMessage = (converter: Summarizer, bytes: Buffer | string): Omit<Ingested, 'record'> => {
+  const read = summarize(converter, bytes);
+  const best = read.error?.code === 'HL7_BAD_CHARSET' ? summarize(converter, bytes.toString('latin1')) : read;
+  return best.error ? { ...best, ...converter.senderOf(bytes) } : best;
+};
+
+/**
+ * Makes a message's record, as every sender of ours does. It is keyed by its patient. Those with none that can be read
+ * share a key by feed, so that they keep their order until a fix lets them be replayed.
+ */
+export const ingest = (converter: Summarizer, topic: string, bytes: Buffer): Ingested => {
+  const identity = identifyMessage(converter, bytes);
+  const key = identity.key ?? feedKeyOf(identity.feed?.slice(0, MAX_KEY_LENGTH) ?? '');
+  return { ...identity, record: { topic, key, value: bytes, headers: { [HEADER.version]: HEADERS_VERSION } } };
+};

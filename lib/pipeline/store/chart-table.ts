@@ -1,0 +1,97 @@
+// The chart table, as the four operations that the store needs. Reads are strongly consistent.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BatchGetCommand, DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
+import { describeSafely, OutageError } from '../../core/errors.ts';
+import { inChunks, mapPooled } from '../../core/pool.ts';
+import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
+import { queryPages } from '../../runtime/aws/table-batches.ts';
+
+export interface ItemKey {
+  readonly pk: string;
+  readonly sk: string;
+}
+
+export interface Item extends ItemKey {
+  readonly format: number;
+  /** New with each write. */
+  readonly tag: string;
+  readonly body?: Uint8Array | undefined;
+  /** The object in the bucket that holds a body which is too large for the table. */
+  readonly object?: string | undefined;
+}
+
+export interface ChartTable {
+  /** Those that exist, in no order. */
+  get(keys: readonly ItemKey[], signal?: AbortSignal): Promise<Item[]>;
+  /** The items of a partition whose `sk` begins with `prefix`, a page at a time. */
+  list(pk: string, prefix: string, signal?: AbortSignal): AsyncIterable<Item[]>;
+  /** Writes unless the stored item has another tag than `before` or its own. Unset where it did not write. */
+  put(
+    item: Item,
+    before: string | undefined,
+    signal?: AbortSignal,
+  ): Promise<{ replaced: Item | undefined } | undefined>;
+  remove(key: ItemKey, signal?: AbortSignal): Promise<Item | undefined>;
+}
+
+const KEYS_A_CALL = 100;
+const CALLS_AT_ONCE = 8;
+const ITEMS_A_PAGE = 100;
+
+const asOutage = (error: unknown): never => {
+  throw new OutageError(
+    'CHART_TABLE_UNAVAILABLE',
+    `The chart table cannot be read or written (${describeSafely(error)})`,
+  );
+};
+
+export const openChartTable = (table: Table): ChartTable => {
+  const { client, name: TableName } = table;
+
+  const getAll = async (Keys: readonly object[], abortSignal: AbortSignal | undefined): Promise<Item[]> => {
+    const command = new BatchGetCommand({ RequestItems: { [TableName]: { Keys: [...Keys], ConsistentRead: true } } });
+    const { Responses, UnprocessedKeys } = await client.send(command, { abortSignal });
+    const items = (Responses?.[TableName] ?? []) as Item[];
+    const left = UnprocessedKeys?.[TableName]?.Keys;
+    if (!left?.length) return items;
+    // DynamoDB throws where it can read none, so this ends.
+    await sleep(Math.random() * 50);
+    return [...items, ...(await getAll(left, abortSignal))];
+  };
+
+  return {
+    get: (keys, signal) =>
+      mapPooled(inChunks(keys, KEYS_A_CALL), CALLS_AT_ONCE, (some) => getAll(some, signal)).then(
+        (all) => all.flat(),
+        asOutage,
+      ),
+
+    async *list(pk, prefix, signal) {
+      try {
+        yield* queryPages<Item>(table, { pk, prefix, pageSize: ITEMS_A_PAGE, signal });
+      } catch (error) {
+        asOutage(error);
+      }
+    },
+
+    put(item, before, abortSignal) {
+      const command = new PutCommand({
+        TableName,
+        Item: item,
+        // Its own tag is there where the SDK repeats a write whose answer was lost.
+        ConditionExpression: 'attribute_not_exists(pk) OR tag IN (:before, :tag)',
+        ExpressionAttributeValues: { ':before': before ?? item.tag, ':tag': item.tag },
+        ReturnValues: 'ALL_OLD',
+      });
+      return client.send(command, { abortSignal }).then(
+        ({ Attributes }) => ({ replaced: Attributes as Item | undefined }),
+        (error) => (isConditionFailure(error) ? undefined : asOutage(error)),
+      );
+    },
+
+    remove: ({ pk, sk }, abortSignal) =>
+      client
+        .send(new DeleteCommand({ TableName, Key: { pk, sk }, ReturnValues: 'ALL_OLD' }), { abortSignal })
+        .then(({ Attributes }) => Attributes as Item | undefined, asOutage),
+  };
+};

@@ -1,0 +1,194 @@
+// A group of charts while one writer has it.
+//
+// A commit first writes a journal with all its sections and events, then the sections, and then produces the events.
+// Whoever locks a group whose writer did not finish does those steps again. So a message takes effect whole or not at
+// all, its events are never lost, and no later version's event can overtake them.
+import { Chart } from '../../chart/chart.ts';
+import type { Change } from '../../chart/render.ts';
+import { EMPTY, isReceiptKey, joinSections, PATIENT_SECTION, type Section } from '../../chart/section.ts';
+import { ownershipOf } from '../../chart/view.ts';
+import { OutageError } from '../../core/errors.ts';
+import { mapPooled } from '../../core/pool.ts';
+import type { ItemKey } from './chart-table.ts';
+import type { ChartEvent } from './events.ts';
+import type { Groups, Head, Lock } from './groups.ts';
+import { hashed, type Items, newTag, type Tagged } from './items.ts';
+import { type Journal, packJournal, type StoredSection, unpackJournal } from './journal.ts';
+
+export interface GroupServices {
+  readonly items: Items;
+  readonly groups: Groups;
+  /** The id in the table of a record number, a visit or a message. */
+  idOf(name: string): string;
+  /** Resolves when Kafka has the events. */
+  publish(events: readonly ChartEvent[]): Promise<void>;
+}
+
+const SECTION = 'section#';
+const WRITES_AT_ONCE = 16;
+
+const conflict = () => new OutageError('CHART_CONFLICT', 'Another invocation has written to a chart that was locked');
+
+export class LockedGroup {
+  chart: Chart;
+  readonly #services: GroupServices;
+  readonly #lock: Lock;
+  readonly #tags = new Map<string, string>();
+  /** The sections that a sweep has listed, so that they need not be read twice. */
+  #listed = new Map<string, Section>();
+  #events: ChartEvent[] = [];
+  #journal: string | undefined;
+  #patients: number | undefined;
+
+  constructor(services: GroupServices, lock: Lock) {
+    this.#services = services;
+    this.#lock = lock;
+    this.#journal = lock.head.journal;
+    this.#patients = lock.head.patients;
+    this.chart = new Chart(this.#read);
+  }
+
+  get id(): string {
+    return this.#lock.group;
+  }
+
+  get patients(): number {
+    return this.#patients ?? 0;
+  }
+
+  /** For the header by which a replay finds a resource. */
+  addressOf = (section: string): string => `${this.id} ${this.#keyOf(section).sk}`;
+
+  /** Finishes what the last writer left. */
+  async recover(): Promise<void> {
+    const { items, groups } = this.#services;
+    const { isUnfinished, absorbing } = this.#lock.head;
+    const [journal] = isUnfinished ? await items.get<Journal>([this.#journalKey]) : [];
+    if (journal && journal.tag !== this.#journal) await this.#carryOut(journal.tag, unpackJournal(journal.value), true);
+    if (!absorbing) return;
+    await groups.read([absorbing]);
+    if (groups.headOf(absorbing)?.movedTo === this.id) await this.#takeSectionsOf(absorbing);
+    await this.#save({ absorbing: undefined });
+  }
+
+  /** Takes another group in, which ends its lock. Neither may have anything to commit. */
+  async absorb(other: LockedGroup): Promise<void> {
+    await this.#save({ absorbing: other.id });
+    await other.release({ movedTo: this.id });
+    await this.#takeSectionsOf(other.id);
+    this.#patients = this.patients + other.patients;
+    await this.#save({ absorbing: undefined });
+  }
+
+  /** Queues events for the next commit. */
+  tell(events: readonly ChartEvent[]): void {
+    for (const event of events) this.#events.push(event);
+  }
+
+  async commit(): Promise<void> {
+    const changed = this.chart.sections.takeChanged();
+    const events = this.#events.splice(0);
+    if (!changed.size && !events.length) return;
+    this.#lock.isEmpty = false;
+    const writes = [...changed].map(([key, section]) => ({
+      section: { ...section, key },
+      before: this.#tags.get(key),
+    }));
+    const journal = { ...this.#journalKey, tag: newTag(), value: packJournal({ writes, events }) };
+    if (!(await this.#services.items.put(journal, this.#journal))) throw conflict();
+    await this.#carryOut(journal.tag, { writes, events }, false);
+    const patient = changed.get(PATIENT_SECTION);
+    if (patient) this.#patients = ownershipOf(patient).patients.histories.size;
+  }
+
+  /** Drops what has not been committed. */
+  forget(): void {
+    this.chart = new Chart(this.#read);
+    this.#events = [];
+    this.#tags.clear();
+  }
+
+  /** Takes a merge or a move through all the sections, a page at a time. `tell` is given each page's changes. */
+  async sweep(tell: (changes: readonly Change[]) => Promise<void>): Promise<void> {
+    await this.commit();
+    for await (const page of this.listSections()) {
+      this.forget();
+      this.#listed = new Map(page.map(({ value }) => [value.key, value]));
+      for (const { value, tag } of page) this.#tags.set(value.key, tag);
+      await tell(await this.chart.sweep([...this.#listed.keys()]));
+      await this.commit();
+    }
+    this.#listed.clear();
+    this.chart.endSweep();
+    await this.commit();
+  }
+
+  listSections(group = this.id): AsyncGenerator<Tagged<StoredSection>[]> {
+    return this.#services.items.list<StoredSection>(group, SECTION);
+  }
+
+  release(changes: Head = {}): Promise<void> {
+    return this.#services.groups.unlock(this.#lock, { ...this.#state, ...changes });
+  }
+
+  /** Lets go after a failure. If even that fails, the lock ends with the invocation. */
+  async abandon(): Promise<void> {
+    if (!this.#lock.isReleased) await this.release({ isUnfinished: true }).catch(() => {});
+  }
+
+  get #state(): Head {
+    return { journal: this.#journal, patients: this.#patients, isUnfinished: undefined };
+  }
+
+  get #journalKey(): ItemKey {
+    return { pk: this.id, sk: 'journal' };
+  }
+
+  #save(changes: Head): Promise<void> {
+    return this.#services.groups.update(this.#lock, { ...this.#state, ...changes });
+  }
+
+  /** A message's receipt is found by the message alone, since a mended configuration can give it another patient. */
+  #keyOf(section: string): ItemKey {
+    return isReceiptKey(section)
+      ? { pk: this.#services.idOf(section), sk: 'receipt' }
+      : { pk: this.id, sk: SECTION + hashed(section) };
+  }
+
+  #read = async (keys: readonly string[]): Promise<Map<string, Section>> => {
+    const unlisted = keys.filter((key) => (this.#lock.isEmpty ? isReceiptKey(key) : !this.#listed.has(key)));
+    const found = await this.#services.items.get<StoredSection>(unlisted.map((key) => this.#keyOf(key)));
+    for (const { value, tag } of found) this.#tags.set(value.key, tag);
+    const listed = keys.flatMap((key) => this.#listed.get(key) ?? []) as StoredSection[];
+    return new Map([...listed, ...found.map(({ value }) => value)].map((section) => [section.key, section]));
+  };
+
+  async #carryOut(tag: string, { writes, events }: Journal, isRepeat: boolean): Promise<void> {
+    await mapPooled(writes, Math.min(writes.length, WRITES_AT_ONCE), async ({ section, before }) => {
+      const isWritten = await this.#services.items.put({ ...this.#keyOf(section.key), tag, value: section }, before);
+      // Only a receipt can have moved on by the time of a repeat, since no lock covers it.
+      if (!isWritten && !isRepeat) throw conflict();
+      this.#tags.set(section.key, tag);
+    });
+    await this.#services.publish(events);
+    this.#journal = tag;
+  }
+
+  /** Joining a section twice changes nothing, so this needs no journal. */
+  async #takeSectionsOf(group: string): Promise<void> {
+    const { items } = this.#services;
+    const join = async (other: Section, key: string) => {
+      const [own] = await items.get<StoredSection>([this.#keyOf(key)]);
+      const value = { ...(own ? joinSections(own.value, other) : other), key };
+      if (!(await items.put({ ...this.#keyOf(key), tag: newTag(), value }, own?.tag))) throw conflict();
+    };
+    await join({ ...EMPTY, needsSweep: true }, PATIENT_SECTION);
+    for await (const page of this.listSections(group))
+      await mapPooled(page, WRITES_AT_ONCE, async (item) => {
+        await join(item.value, item.value.key);
+        await items.remove(item);
+      });
+    await items.remove({ pk: group, sk: this.#journalKey.sk });
+    this.forget();
+  }
+}

@@ -1,0 +1,56 @@
+import type { Topics } from '../../core/settings.ts';
+import { type DeploymentConfig, deploymentSchema, mismatches, type ParsedDeployment } from './deployment-schema.ts';
+import { describeIssues, salvage, wrongSettings } from './faults.ts';
+
+export type { DeploymentConfig };
+
+/** A deployment's settings, checked, with every default and name filled in. */
+export interface Deployment extends ParsedDeployment {
+  readonly dataStackName: string;
+  readonly topicNames: Topics;
+}
+
+const topicNamesOf = ({ prefix, names, smileCdr }: ParsedDeployment['topics']): Topics => {
+  const smileName = smileCdr && `subscription-matching-${smileCdr.nodeId}-${smileCdr.moduleId}`;
+  const matching = smileCdr?.replaceHyphensWithPeriods ? smileName?.replaceAll('-', '.') : smileName;
+  return {
+    hl7v2: names.hl7v2 ?? `${prefix}hl7v2.in`,
+    bundles: names.bundles ?? `${prefix}fhir.bundles`,
+    matching: names.matching ?? prefix + (matching ?? 'subscription.matching'),
+    delivery: names.delivery ?? `${prefix}subscription.delivery`,
+    slow: names.slow ?? `${prefix}subscription.slow`,
+    errors: names.errors ?? `${prefix}errors`,
+    audit: names.audit ?? `${prefix}audit`,
+  };
+};
+
+/** Every fault, and a deployment with defaults in place of the wrong settings, on which to look for more. */
+export const checkDeployment = (config: DeploymentConfig = {}): { deployment: Deployment; faults: string[] } => {
+  const issues = deploymentSchema.safeParse(config).error?.issues ?? [];
+  const sound = salvage(deploymentSchema, config);
+  // A default that stands in for a wrong cluster or network would clash with settings that are right.
+  const isShapeKnown =
+    sound.cluster.kind === (config.cluster?.kind ?? 'new') && !issues.some(({ path }) => path[0] === 'network');
+  return {
+    deployment: { ...sound, dataStackName: `${sound.name}-data`, topicNames: topicNamesOf(sound.topics) },
+    faults: [...describeIssues('deployment', issues), ...(isShapeKnown ? mismatches(sound) : [])],
+  };
+};
+
+export const resolveDeployment = (config?: DeploymentConfig): Deployment => {
+  const { deployment, faults } = checkDeployment(config);
+  if (faults.length) throw wrongSettings(faults);
+  return deployment;
+};
+
+/** The topic that a role such as `hl7v2` stands for. Any other text is a topic's own name. */
+export const topicNamed = ({ topicNames }: Deployment, roleOrName: string): string =>
+  Object.hasOwn(topicNames, roleOrName) ? topicNames[roleOrName as keyof Topics] : roleOrName;
+
+export const groupIdOf = ({ name, groupIds }: Deployment, consumer: string): string =>
+  new Map(Object.entries(groupIds)).get(consumer) ?? `${name}.${consumer}`;
+
+export const usernameOf = ({ name }: Pick<Deployment, 'name'>, user: string): string => `${name}-${user}`;
+
+/** MSK takes only secrets whose names start this way. */
+export const secretNameOf = ({ name }: Pick<Deployment, 'name'>, user: string): string => `AmazonMSK_${name}_${user}`;

@@ -1,0 +1,118 @@
+import { isAscii } from 'node:buffer';
+import { hash } from 'node:crypto';
+import type { Converter, Sender } from '../../convert/converter.ts';
+import { describeSafely, PermanentError } from '../../core/errors.ts';
+import { count, logger } from '../../core/telemetry.ts';
+import { HEADER } from '../../runtime/kafka/headers.ts';
+import type { Stage, StageRecord } from '../../runtime/kafka/stage.ts';
+import { feedKeyOf } from '../ingest/feed-key.ts';
+import type { createFeedLog } from '../ingest/feed-log.ts';
+import { identifyMessage } from '../ingest/ingest.ts';
+
+export interface TransformOptions {
+  readonly converter: Converter;
+  readonly bundlesTopic: string;
+  readonly feedLog: Pick<ReturnType<typeof createFeedLog>, 'note'>;
+}
+
+const REMEMBERED_PATIENTS = 10_000;
+
+/** A sender may key by anything that stays the same for a patient. This notices one that does not. */
+const watchKeys = () => {
+  const lastKeys = new Map<string, string>();
+  return (patient: string, record: StageRecord): void => {
+    const key = record.key?.toString();
+    if (key === patient) return;
+    if (!key || (lastKeys.get(patient) ?? key) !== key) count('InputNotKeyedByPatient');
+    if (lastKeys.size >= REMEMBERED_PATIENTS) lastKeys.clear();
+    // A copy, since a slice of the message would keep all of it in memory.
+    if (key) lastKeys.set(structuredClone(patient), key);
+  };
+};
+
+/** Conversion depends on nothing that can be down, so a repeat would only hold up the partition. */
+const blame = (error: unknown): PermanentError =>
+  error instanceof PermanentError
+    ? error
+    : new PermanentError('CONVERSION_FAILED', `The converter failed on it: ${describeSafely(error)}`, {
+        detail: error instanceof Error ? error.stack : String(error),
+      });
+
+const senderOf = (converter: Converter, refused: Buffer): Partial<Sender> => {
+  try {
+    return identifyMessage(converter, refused);
+  } catch {
+    // The converter's fault that refused it has struck again.
+    return {};
+  }
+};
+
+/** A message stays the same message when its feed's charset is mended, so its id cannot come from its decoded text. */
+const idOfBytes = (message: Buffer): string =>
+  hash(
+    'sha256',
+    message
+      .toString('latin1')
+      .replace(/^\xEF\xBB\xBF|[^!-\xFF]+/g, ' ')
+      .trim(),
+  ).slice(0, 32);
+
+export const createTransformStage = ({ converter, bundlesTopic, feedLog }: TransformOptions): Stage => {
+  const checkKey = watchKeys();
+  return {
+    open() {
+      const lastHeard = new Map<string, number>();
+      const hear = (record: StageRecord, { feed, configuredFeed }: Partial<Sender>) => {
+        if (feed === undefined || record.headers[HEADER.replayStage]) return;
+        lastHeard.set(feed, Math.max(record.timestamp, lastHeard.get(feed) ?? 0));
+        if (configuredFeed) count('FeedMessages', 1, { feed: configuredFeed });
+      };
+      const convert = (record: StageRecord) => {
+        try {
+          return converter.convert(record.value);
+        } catch (error) {
+          // A feed whose messages are all refused is not silent.
+          hear(record, senderOf(converter, record.value));
+          throw blame(error);
+        }
+      };
+      return {
+        handle(record) {
+          const result = convert(record);
+          const { key, controlId, type, feed, configuredFeed } = result;
+          hear(record, result);
+          if (key && !record.headers[HEADER.replayStage]) checkKey(key, record);
+          if (result.status === 'ignored') {
+            count('MessagesIgnored');
+            return { note: { controlId, type, feed, ignored: true } };
+          }
+          const warnings = result.warnings.length;
+          if (warnings) count('ConversionWarnings', warnings);
+          return {
+            eventId: isAscii(record.value) ? result.eventId : idOfBytes(record.value),
+            // What concerns no patient, such as a staff file, keeps its order within its feed.
+            outputs: [
+              {
+                topic: bundlesTopic,
+                key: key ?? record.key ?? feedKeyOf(feed),
+                value: Buffer.from(result.json),
+                headers: {
+                  [HEADER.feed]: feed,
+                  [HEADER.configuredFeed]: configuredFeed,
+                  [HEADER.reprocess]: record.headers[HEADER.reprocess],
+                  [HEADER.converted]: `${record.timestamp}`,
+                },
+              },
+            ],
+            note: { controlId, type, feed, warnings },
+          };
+        },
+        // Only `status` reads it, so it never holds up the messages.
+        close: () =>
+          feedLog
+            .note(lastHeard)
+            .catch((error) => logger.warn(`A feed's time was not noted: ${describeSafely(error)}`)),
+      };
+    },
+  };
+};

@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BatchWriteCommand, type BatchWriteCommandInput, paginateQuery } from '@aws-sdk/lib-dynamodb';
+import { OutageError } from '../../core/errors.ts';
+import { finishAll } from '../../core/finish-all.ts';
+import type { Table } from './table.ts';
+
+const WRITES_A_CALL = 25;
+const CALLS_AT_ONCE = 8;
+const ATTEMPTS = 8;
+
+export interface Query {
+  readonly pk: string;
+  /** What `sk` begins with. */
+  readonly prefix?: string;
+  readonly attributes?: readonly string[];
+  readonly pageSize?: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Reads strongly, in the order of `sk`. */
+export async function* queryPages<Item>({ client, name }: Table, query: Query): AsyncGenerator<Item[]> {
+  const { pk, prefix, attributes, pageSize, signal } = query;
+  const input = {
+    TableName: name,
+    ConsistentRead: true,
+    KeyConditionExpression: prefix ? 'pk = :pk AND begins_with(sk, :prefix)' : 'pk = :pk',
+    ExpressionAttributeValues: { ':pk': pk, ...(prefix && { ':prefix': prefix }) },
+    ProjectionExpression: attributes?.map((attribute) => `#${attribute}`).join(),
+    ExpressionAttributeNames: attributes && Object.fromEntries(attributes.map((each) => [`#${each}`, each])),
+  };
+  for await (const { Items = [] } of paginateQuery({ client, pageSize }, input, { abortSignal: signal }))
+    yield Items as Item[];
+}
+
+export const queryAll = async <Item>(table: Table, query: Query): Promise<Item[]> =>
+  (await Array.fromAsync(queryPages<Item>(table, query))).flat();
+
+interface Key {
+  readonly pk: string;
+  readonly sk: string;
+}
+
+/** Writes in no order, and not atomically. No call is left open when it throws. */
+export const writeAll = async (
+  { client, name }: Table,
+  { put = [], remove = [], signal }: { put?: readonly Key[]; remove?: readonly Key[]; signal?: AbortSignal },
+): Promise<void> => {
+  const waiting: NonNullable<BatchWriteCommandInput['RequestItems']>[string] = [
+    ...put.map((Item) => ({ PutRequest: { Item } })),
+    ...remove.map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } })),
+  ];
+  const write = async (requests: typeof waiting, attempt = 1): Promise<void> => {
+    const command = new BatchWriteCommand({ RequestItems: { [name]: requests } });
+    const left = (await client.send(command, { abortSignal: signal })).UnprocessedItems?.[name];
+    if (!left?.length) return;
+    if (attempt === ATTEMPTS) throw new OutageError('TABLE_THROTTLED', `The table ${name} is throttling writes`);
+    await sleep(Math.random() * 25 * 2 ** attempt, undefined, { signal });
+    return write(left, attempt + 1);
+  };
+  const work = async (): Promise<void> => {
+    while (waiting.length) await write(waiting.splice(0, WRITES_A_CALL));
+  };
+  await finishAll(Array.from({ length: CALLS_AT_ONCE }, work));
+};

@@ -1,0 +1,161 @@
+import { setTimeout } from 'node:timers/promises';
+import kafkajs, { type Cluster, type Kafka, type KafkaMessage, type PartitionAssigner } from 'kafkajs';
+// @ts-expect-error kafkajs publishes no types for the class that drops aborted transactions and control records.
+import FetchedBatch from 'kafkajs/src/consumer/batch.js';
+import { OutageError, UsageError } from '../../core/errors.ts';
+import { type KafkaSession, toOutage } from './client.ts';
+import { indexHeaders } from './event.ts';
+import type { Period, Span } from './span.ts';
+import type { StageRecord } from './stage.ts';
+
+/** Compressed, so a page can unpack to many times this. The broker sends a larger batch whole. */
+const PAGE_BYTES = 256 * 1024;
+const ATTEMPTS = 3;
+const MAX_IDLE_MS = 120_000;
+const EARLIEST = -2;
+const LATEST = -1;
+
+export interface Page {
+  /** A large body is still a pointer here. */
+  readonly records: readonly StageRecord[];
+  /** The offset to go on from. */
+  readonly next: number;
+}
+
+/** Reads topics without joining a group, so it commits nothing and takes no partition from a stage. */
+export interface TopicReader {
+  /** One span for each partition, in their order. */
+  spans(topic: string, period?: Period): Promise<Span[]>;
+  /** The first records of the span. Those that have expired are passed over. */
+  page(span: Span): Promise<Page>;
+  /** What the group has yet to commit, for each partition. */
+  pending(groupId: string, topic: string): Promise<Span[]>;
+  close(): void;
+}
+
+/** kafkajs shows its `Cluster` only to a partition assigner. The consumer is never started. */
+export const clusterOf = (kafka: Kafka): Promise<Cluster> =>
+  new Promise((resolve) => {
+    const capture: PartitionAssigner = (options) => {
+      resolve(options.cluster);
+      return kafkajs.PartitionAssigners.roundRobin(options);
+    };
+    kafka.consumer({ groupId: 'unused', allowAutoTopicCreation: false, partitionAssigners: [capture] });
+  });
+
+const toRecord = ({ topic, partition }: Span, message: KafkaMessage): StageRecord => {
+  const listed = Object.entries(message.headers ?? {}).flatMap(([name, values]) =>
+    [values].flat().map((value) => [name, Buffer.from(value ?? '')] as const),
+  );
+  return {
+    topic,
+    partition,
+    offset: Number(message.offset),
+    timestamp: Number(message.timestamp),
+    key: message.key?.length ? message.key : undefined,
+    value: message.value ?? Buffer.alloc(0),
+    isTombstone: message.value === null || undefined,
+    ...indexHeaders(listed),
+  };
+};
+
+const leaderless = (topic: string) =>
+  new OutageError('KAFKA_UNAVAILABLE', `A partition of ${topic} is between leaders`);
+
+/** For each partition, the first offset at or after the time; -1 where there is none. */
+const offsetsAt = async (cluster: Cluster, topic: string, fromTimestamp: number): Promise<number[]> => {
+  const partitions = cluster.findTopicPartitionMetadata(topic).map(({ partitionId }) => ({ partition: partitionId }));
+  const [answer] = await cluster.fetchTopicsOffset([{ topic, partitions, fromTimestamp }]);
+  if (answer?.partitions.length !== partitions.length) throw leaderless(topic);
+  return answer.partitions.sort((a, b) => a.partition - b.partition).map(({ offset }) => Number(offset));
+};
+
+const readSpans = async (cluster: Cluster, topic: string, { since, until }: Period = {}): Promise<Span[]> => {
+  const ends = await offsetsAt(cluster, topic, LATEST);
+  const [starts, stops] = await Promise.all([
+    offsetsAt(cluster, topic, since ?? EARLIEST),
+    until === undefined ? ends : offsetsAt(cluster, topic, until),
+  ]);
+  const orEnd = (offset = -1, end: number) => (offset < 0 ? end : Math.min(offset, end));
+  return ends.map((end, partition) => {
+    const to = orEnd(stops[partition], end);
+    return { topic, partition, from: orEnd(starts[partition], to), to };
+  });
+};
+
+const readPage = async (cluster: Cluster, span: Span): Promise<Page> => {
+  const { topic, partition, from, to } = span;
+  const [nodeId = ''] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
+  const broker = await cluster.findBroker({ nodeId });
+  const partitions = [{ partition, fetchOffset: String(from), maxBytes: PAGE_BYTES }];
+  try {
+    const { responses } = await broker.fetch({ maxWaitTime: 0, topics: [{ topic, partitions }] });
+    const batch = new FetchedBatch(topic, String(from), responses[0].partitions[0]);
+    const last: KafkaMessage | undefined = batch.messagesWithinOffset.at(-1);
+    if (!last && Number(batch.highWatermark) < to) throw leaderless(topic);
+    const records = (batch.messages as KafkaMessage[]).map((message) => toRecord(span, message));
+    return {
+      records: records.filter(({ offset }) => offset < to),
+      next: last ? Math.min(to, Number(last.offset) + 1) : to,
+    };
+  } catch (error) {
+    if ((error as { type?: string }).type !== 'OFFSET_OUT_OF_RANGE') throw error;
+    const start = (await offsetsAt(cluster, topic, EARLIEST))[partition] ?? to;
+    return { records: [], next: start > from ? Math.min(start, to) : to };
+  }
+};
+
+export const readPending = async (cluster: Cluster, groupId: string, topic: string): Promise<Span[]> => {
+  const coordinator = await cluster.findGroupCoordinator({ groupId });
+  const partitions = cluster
+    .findTopicPartitionMetadata(topic)
+    .map(({ partitionId }) => ({ partition: partitionId, offset: '' }));
+  const { responses } = await coordinator.offsetFetch({ groupId, topics: [{ topic, partitions }] });
+  const committed = new Map(responses[0]?.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
+  const spans = await readSpans(cluster, topic);
+  return spans.map((span) => ({ ...span, from: Math.max(span.from, committed.get(span.partition) ?? 0) }));
+};
+
+export const createTopicReader = (openSession: () => Promise<KafkaSession>): TopicReader => {
+  let current: Promise<{ cluster: Cluster; destroy(): void }> | undefined;
+  let usedAt = 0;
+
+  const open = async () => {
+    const { kafka, destroy } = await openSession();
+    return { cluster: await clusterOf(kafka), destroy };
+  };
+
+  const close = (): void => {
+    current?.then(({ destroy }) => destroy()).catch(() => {});
+    current = undefined;
+  };
+
+  const using = async <Result>(topic: string, use: (cluster: Cluster) => Promise<Result>): Promise<Result> => {
+    for (let attempt = 1; ; attempt++) {
+      // A socket can die unnoticed while the function is frozen.
+      if (Date.now() - usedAt > MAX_IDLE_MS) close();
+      usedAt = Date.now();
+      current ??= open();
+      const used = current;
+      try {
+        const { cluster } = await used;
+        await cluster.connect();
+        await cluster.addTargetTopic(topic);
+        return await use(cluster);
+      } catch (error) {
+        const outage = toOutage(error, `reading ${topic}`);
+        if (used === current) close();
+        if (outage.code.includes('TOPIC')) throw new UsageError(`There is no topic ${topic} that the API may read`);
+        if (attempt === ATTEMPTS) throw outage;
+        await setTimeout(200 * attempt);
+      }
+    }
+  };
+
+  return {
+    spans: (topic, period) => using(topic, (cluster) => readSpans(cluster, topic, period)),
+    page: (span) => using(span.topic, (cluster) => readPage(cluster, span)),
+    pending: (groupId, topic) => using(topic, (cluster) => readPending(cluster, groupId, topic)),
+    close,
+  };
+};

@@ -1,0 +1,65 @@
+// Lambda may pass over a record that is too large for an event, which leaves nothing but a gap in the offsets.
+import { once } from 'node:events';
+import { describeSafely, OutageError } from '../../core/errors.ts';
+import { finishAll } from '../../core/finish-all.ts';
+import { count, logger } from '../../core/telemetry.ts';
+import { listHeaders } from '../kafka/event.ts';
+import { formatPosition } from '../kafka/headers.ts';
+import type { TopicReader } from '../kafka/reader.ts';
+import type { Span } from '../kafka/span.ts';
+import type { StageRecord } from '../kafka/stage.ts';
+
+export type GapReader = Pick<TopicReader, 'page' | 'close'>;
+
+/** As base64, it leaves room in an event's 6 MB. */
+const MAX_RECORD_BYTES = 4_000_000;
+/** An event spells a header out in numbers. */
+const HEADER_WEIGHT = 4;
+const SEARCH_MS = 5000;
+
+const sizeOf = (record: StageRecord): number =>
+  listHeaders(record).reduce(
+    (sum, [name, value]) => sum + name.length + HEADER_WEIGHT * value.length,
+    record.value.length + (record.key?.length ?? 0),
+  );
+
+/** The offsets that one partition's records leave out, from `next` on, which is where the batch before them ended. */
+export const findGaps = (records: readonly StageRecord[], next = records[0]?.offset ?? 0): Span[] =>
+  records.flatMap(({ topic, partition, offset: to }, index) => {
+    const from = Math.max(next, (records[index - 1]?.offset ?? -1) + 1);
+    return from < to ? { topic, partition, from, to } : [];
+  });
+
+const search = async (reader: GapReader, gaps: readonly Span[]): Promise<void> => {
+  const isInGap = ({ offset }: StageRecord) => gaps.some(({ from, to }) => from <= offset && offset < to);
+  const end = gaps.at(-1)?.to ?? 0;
+  const until = Date.now() + SEARCH_MS;
+  let next = 0;
+  for (const gap of gaps)
+    while (next < gap.to) {
+      if (Date.now() > until) throw new OutageError('GAP_TOO_LONG', 'They hold too many records');
+      // To the last gap's end, so that one request serves the many that transactions leave.
+      const page = await reader.page({ ...gap, from: Math.max(next, gap.from), to: end });
+      next = page.next;
+      for (const record of page.records.filter((each) => sizeOf(each) > MAX_RECORD_BYTES).filter(isInGap)) {
+        count('RecordsSkipped');
+        logger.error('Lambda passed over a record of more than 4 MB', { record: formatPosition(record) });
+      }
+    }
+};
+
+/**
+ * Transactions, compaction and a trigger's filter leave gaps too, so it asks Kafka what lies in each partition's. The
+ * records around them are finished, so it never fails.
+ */
+export const reportSkipped = async (reader: GapReader, gaps: readonly Span[][], signal: AbortSignal) => {
+  try {
+    signal.throwIfAborted();
+    await Promise.race([finishAll(gaps.map((each) => search(reader, each))), once(signal, 'abort')]);
+    signal.throwIfAborted();
+  } catch (error) {
+    reader.close();
+    const starts = gaps.flatMap(([gap]) => (gap ? formatPosition({ ...gap, offset: gap.from }) : []));
+    logger.warn(`Gaps in the offsets could not be read: ${describeSafely(error)}`, { starts });
+  }
+};

@@ -1,0 +1,32 @@
+import { PermanentError } from '../../core/errors.ts';
+import type { Bucket } from '../aws/bucket.ts';
+import { fetchBody, parsePointer } from '../kafka/bodies.ts';
+import { HEADER, HEADERS_VERSION } from '../kafka/headers.ts';
+import type { StageRecord } from '../kafka/stage.ts';
+
+/** The bytes that a record's value takes once a large body is fetched. */
+export const weightOf = ({ value, headers }: StageRecord): number =>
+  value.length + (parsePointer(headers[HEADER.body])?.bytes ?? 0);
+
+/** The record with its large body in the pointer's place. */
+export const withBody = async (record: StageRecord, bucket: Bucket, signal: AbortSignal): Promise<StageRecord> => {
+  const { [HEADER.body]: pointer = '', ...others } = record.headers;
+  return {
+    ...record,
+    value: await fetchBody(bucket, pointer, signal),
+    headers: Object.assign(Object.create(null), others),
+    repeatedHeaders: record.repeatedHeaders?.filter(([name]) => name !== HEADER.body),
+  };
+};
+
+export const hasKnownVersion = ({ headers }: StageRecord): boolean =>
+  (headers[HEADER.version]?.toString() ?? HEADERS_VERSION) === HEADERS_VERSION;
+
+export const checkVersion = (record: StageRecord): void => {
+  if (!hasKnownVersion(record))
+    throw new PermanentError('VERSION_UNKNOWN', 'A later release wrote this record. Upgrade, then replay it');
+};
+
+/** A replay shares its topic with every stage that reads it, and is meant for one. */
+export const isMeantFor = (stage: string, { headers }: StageRecord): boolean =>
+  (headers[HEADER.replayStage]?.toString() ?? stage) === stage;

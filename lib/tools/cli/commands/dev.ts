@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import { createClient } from '../../../api/client/client.ts';
+import { announceDev } from '../../../api/client/dev-endpoint.ts';
+import { startConsole } from '../../console/server.ts';
+import { watchModule } from '../../local/watch.ts';
+import { remark } from '../../text/terminal.ts';
+import { type ExitCode, parseOptions } from '../command.ts';
+import { untilInterrupted } from '../interrupt.ts';
+import { showActivity } from '../local/activity.ts';
+import { LOCAL_HELP, LOCAL_OPTIONS } from '../local/options.ts';
+import { type Session, withSession } from '../local/session.ts';
+
+export const help = `Usage: wardwire dev [OPTIONS] [FILE...]
+
+Starts the whole pipeline on a local Kafka, sends any files, serves the console, and stays up until Ctrl-C. Other commands, such as send,
+status and trace, find it by themselves. When wardwire.config.ts is saved it deploys again, keeping topics,
+subscriptions and errors. Nothing is kept after it stops.
+
+${LOCAL_HELP}`;
+
+const reload = async ({ pipeline }: Session): Promise<void> => {
+  remark('The configuration has changed. Deploying it');
+  try {
+    await pipeline.reload();
+    remark('Deployed');
+  } catch (error) {
+    console.error(`Not deployed, so the earlier configuration runs on. ${(error as Error).message}`);
+  }
+};
+
+export const run = async (args: string[]): Promise<ExitCode> => {
+  const { values, positionals } = parseOptions(args, LOCAL_OPTIONS);
+  return withSession(values, positionals, async (session): Promise<ExitCode> => {
+    await using stack = new AsyncDisposableStack();
+    stack.adopt(showActivity(session), (activity) => activity.stop());
+    stack.defer(await watchModule(resolve(values.config ?? 'wardwire.config.ts'), () => reload(session)));
+    stack.defer(announceDev(session.pipeline.api));
+    const page = await startConsole({ ...createClient(session.pipeline.api), name: 'the local pipeline' });
+    stack.defer(page.stop);
+    remark(`The console is at ${page.url}`);
+    remark('Ready. Try `wardwire send FILE` or `wardwire status` in another terminal. Ctrl-C stops it');
+    for (const { where, reason } of (await session.send()).refused) remark(`${where}: ${reason}`);
+    await untilInterrupted();
+    return 0;
+  });
+};

@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { UsageError } from '../../../core/errors.ts';
+import { packageRoot } from '../../../core/paths.ts';
+import { type ExitCode, parseOptions } from '../command.ts';
+import { refuseExtra } from '../operating/options.ts';
+
+export const help = `Usage: wardwire init [DIRECTORY]
+
+Writes a CDK app that deploys Wardwire, with a configuration to start from. DIRECTORY is a project that has Wardwire
+installed, and by default the current one. A file that is already there is left as it is.`;
+
+const TEMPLATES = join(packageRoot, 'templates', 'app');
+
+const NEXT_STEPS = `
+Next:
+  npm install --save-dev aws-cdk typescript
+  npx wardwire dev     # try it on a local Kafka
+  npx cdk deploy --all --parameters wardwire:Timezone=ZONE`;
+
+export const run = async (args: string[]): Promise<ExitCode> => {
+  const [directory = '.', ...extra] = parseOptions(args, {}).positionals;
+  refuseExtra(extra);
+  try {
+    await mkdir(directory, { recursive: true });
+    for (const template of await readdir(TEMPLATES)) {
+      // npm leaves a .gitignore out of a package.
+      const file = join(directory, template === 'gitignore' ? '.gitignore' : template);
+      const isThere = existsSync(file);
+      if (!isThere) await copyFile(join(TEMPLATES, template), file);
+      console.log(`${isThere ? 'Kept ' : 'Wrote'} ${file}`);
+    }
+  } catch (error) {
+    throw new UsageError(`cannot write to ${directory} (${(error as NodeJS.ErrnoException).code})`);
+  }
+  console.error(NEXT_STEPS);
+  return 0;
+};

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connect } from '../../../api/client/connect.ts';
+import { UsageError } from '../../../core/errors.ts';
+import type { Span } from '../../../runtime/kafka/span.ts';
+import { printJson, remark } from '../../text/terminal.ts';
+import { PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../../text/time.ts';
+import { formatHeading, formatValue } from '../../text/views.ts';
+import { type ExitCode, parseOptions } from '../command.ts';
+import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra } from '../operating/options.ts';
+
+export const help = `Usage: wardwire tail TOPIC [OPTIONS]
+
+Prints a topic's newest records. It joins no group and commits no offset. TOPIC is a name, or one of hl7v2, bundles,
+matching, delivery, errors and audit.
+
+  -n, --last N      The newest N records (10; with --since, all)
+  -f, --follow      Go on printing as records arrive
+  --full            Print each value whole
+${PERIOD_HELP}
+${PIPELINE_HELP}`;
+
+const POLL_MS = 1000;
+
+export const run = async (args: string[]): Promise<ExitCode> => {
+  const { values, positionals } = parseOptions(args, {
+    ...PIPELINE_OPTIONS,
+    ...PERIOD_OPTIONS,
+    last: { type: 'string', short: 'n' },
+    follow: { type: 'boolean', short: 'f' },
+    full: { type: 'boolean' },
+  });
+  const [topic, ...extra] = positionals;
+  if (!topic) throw new UsageError('name a topic, as in `wardwire tail hl7v2`');
+  refuseExtra(extra);
+  if (values.follow && values.until) throw new UsageError('--follow cannot go with --until');
+  const period = parsePeriod(values);
+  const count = values.last ?? (values.since ? undefined : '10');
+  const last = count === undefined ? undefined : parseWholeNumber('last', count, 0, 1000);
+
+  const pipeline = await connect(values);
+  let cursor: Span[] | undefined;
+  let printed = 0;
+  while (true) {
+    const page = await pipeline.call('read/tail', { topic, last, cursor, ...period });
+    for (const record of page.records)
+      if (values.json) printJson(record);
+      else console.log(`${formatHeading(record)}\n${formatValue(record, values.full)}`);
+    printed += page.records.length;
+    cursor = page.cursor;
+    if (page.hasMore) continue;
+    if (!values.follow) break;
+    await sleep(POLL_MS);
+  }
+  if (!printed) remark(`${topic} has no such record.`);
+  return 0;
+};

@@ -1,0 +1,32 @@
+import type { ApiClient } from '../../../api/client/client.ts';
+import { followMessages, type Sighting } from '../../../api/client/trace.ts';
+import type { Step } from '../../../api/operations/trace.ts';
+import type { RecordView } from '../../../api/records.ts';
+import { formatPosition } from '../../../runtime/kafka/headers.ts';
+import { latestOf } from './progress.ts';
+
+/** An audit record is given its time before Kafka has it. */
+const OVERLAP_MS = 15_000;
+
+export const sightingOf = ({ origin, timestamp }: RecordView): Sighting => ({ origin, time: timestamp });
+
+/** Gives the newest messages with their steps. Each call reads only the audit that has come since the one before. */
+export const watchNewest = (client: ApiClient, last: number) => {
+  let known = { steps: new Map<string, Step[]>(), readUntil: 0 };
+  /** The pipeline's clock is at least this far ahead of this process's, since no step is seen before it happens. */
+  let clockOffset = Number.NEGATIVE_INFINITY;
+
+  return async () => {
+    const [before, start] = [known, performance.now()];
+    const tail = await client.call('read/tail', { topic: 'hl7v2', last, maxBytes: 0 });
+    // A replay copies a message, and the copy keeps its origin, whose first steps are older.
+    const records = [...new Map(tail.records.map((record) => [record.origin, record])).values()];
+    const hasNewCopy = records.some((each) => each.origin !== formatPosition(each) && !before.steps.has(each.origin));
+    const added = await followMessages(client, records.map(sightingOf), hasNewCopy ? 0 : before.readUntil);
+    for (const { at } of [...added.values()].flat()) clockOffset = Math.max(clockOffset, at - performance.now());
+    const stepsOf = (origin: string) => latestOf([...(before.steps.get(origin) ?? []), ...(added.get(origin) ?? [])]);
+    const steps = new Map(records.map(({ origin }) => [origin, stepsOf(origin)]));
+    known = { steps, readUntil: Math.max(0, Math.floor(start + clockOffset - OVERLAP_MS)) };
+    return { records, steps };
+  };
+};

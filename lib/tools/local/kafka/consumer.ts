@@ -1,0 +1,136 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster, KafkaMessage } from 'kafkajs';
+// @ts-expect-error kafkajs publishes no types for the class that drops aborted transactions and control records.
+import FetchedBatch from 'kafkajs/src/consumer/batch.js';
+import { OutageError } from '../../../core/errors.ts';
+import type { KafkaSession } from '../../../runtime/kafka/client.ts';
+import { clusterOf, readPending } from '../../../runtime/kafka/reader.ts';
+
+export interface ConsumerOptions {
+  readonly topic: string;
+  readonly groupId: string;
+  /** Called after each failure too, so that a changed password is picked up. */
+  connect(): Promise<KafkaSession>;
+  /** A partition that is not wanted is left alone. Call `wake` when that may have changed. */
+  wants?(partition: number): boolean;
+  onRecords(partition: number, messages: readonly KafkaMessage[]): void;
+  onError(error: unknown): void;
+}
+
+const RECONNECT_MS = 300;
+const FETCH_WAIT_MS = 500;
+const FETCH_BYTES = 2 ** 20;
+
+/**
+ * Reads all of a topic, each record once, from its group's offsets or else from the beginning. Being the group's only
+ * consumer it never joins it, and so a lost connection costs no rebalance.
+ */
+export class GroupConsumer {
+  readonly #options: ConsumerOptions;
+  readonly #stopping = new AbortController();
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  readonly #positions = new Map<number, number>();
+  readonly #running: Promise<void>;
+  #session: KafkaSession | undefined;
+  #cluster: Cluster | undefined;
+
+  constructor(options: ConsumerOptions) {
+    this.#options = options;
+    this.#running = this.#run();
+  }
+
+  get isConnected(): boolean {
+    return this.#cluster !== undefined;
+  }
+
+  /** Tries until it succeeds, or the consumer is stopped. Await it before the next commit of the same partition. */
+  async commit(ends: ReadonlyMap<number, number>): Promise<void> {
+    const { topic, groupId, onError } = this.#options;
+    const partitions = [...ends].map(([partition, offset]) => ({ partition, offset: `${offset}` }));
+    const request = { groupId, groupGenerationId: -1, memberId: '', topics: [{ topic, partitions }] };
+    for (const { signal } = this.#stopping; !signal.aborted; await this.#pause()) {
+      try {
+        const coordinator = await this.#cluster?.findGroupCoordinator({ groupId });
+        if (await coordinator?.offsetCommit(request)) return;
+      } catch (error) {
+        if (!signal.aborted) onError(error);
+        this.#session?.destroy();
+      }
+    }
+  }
+
+  wake(): void {
+    this.#events.emit('wake');
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    this.#session?.destroy();
+    await this.#running;
+  }
+
+  #pause(): Promise<void> {
+    return sleep(RECONNECT_MS, undefined, this.#stopping).catch(() => {});
+  }
+
+  async #run(): Promise<void> {
+    for (const { signal } = this.#stopping; !signal.aborted; await this.#pause()) {
+      const failed = new AbortController();
+      try {
+        this.#session = await this.#options.connect();
+        await this.#consume(this.#session, AbortSignal.any([signal, failed.signal]));
+      } catch (error) {
+        if (!signal.aborted) this.#options.onError(error);
+      }
+      failed.abort();
+      this.#cluster = undefined;
+      this.#session?.destroy();
+    }
+  }
+
+  async #consume({ kafka }: KafkaSession, signal: AbortSignal): Promise<void> {
+    const { topic, groupId } = this.#options;
+    signal.throwIfAborted();
+    const cluster = await clusterOf(kafka);
+    await cluster.connect();
+    await cluster.addTargetTopic(topic);
+    const spans = await readPending(cluster, groupId, topic);
+    for (const { partition, from } of spans)
+      this.#positions.set(partition, Math.max(from, this.#positions.get(partition) ?? 0));
+    const leaders = Object.entries(cluster.findLeaderForPartitions(topic, [...this.#positions.keys()]));
+    if (leaders.flatMap(([, partitions]) => partitions).length < spans.length)
+      throw new OutageError('KAFKA_UNAVAILABLE', `A partition of ${topic} is between leaders`);
+    this.#cluster = cluster;
+    await Promise.all(leaders.map(([nodeId, partitions]) => this.#follow(cluster, nodeId, partitions, signal)));
+  }
+
+  /** Ends by throwing, as when a leader moves. */
+  async #follow(cluster: Cluster, nodeId: string, led: readonly number[], signal: AbortSignal): Promise<void> {
+    const { topic, wants = () => true, onRecords } = this.#options;
+    const broker = await cluster.findBroker({ nodeId });
+    const offsetOf = (partition: number) => `${this.#positions.get(partition)}`;
+    for (;;) {
+      const partitions = led
+        .filter(wants)
+        .map((partition) => ({ partition, fetchOffset: offsetOf(partition), maxBytes: FETCH_BYTES }));
+      if (!partitions.length) {
+        await once(this.#events, 'wake', { signal });
+        continue;
+      }
+      const { responses } = await broker.fetch({ maxWaitTime: FETCH_WAIT_MS, topics: [{ topic, partitions }] });
+      signal.throwIfAborted();
+      for (const fetched of responses[0]?.partitions ?? []) {
+        const { partition, messages, messagesWithinOffset } = new FetchedBatch(
+          topic,
+          offsetOf(fetched.partition),
+          fetched,
+        );
+        const last: KafkaMessage | undefined = messagesWithinOffset.at(-1);
+        if (!last) continue;
+        this.#positions.set(partition, Number(last.offset) + 1);
+        onRecords(partition, messages);
+      }
+    }
+  }
+}
