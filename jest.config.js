@@ -3,7 +3,7 @@ const shared = {
   transform: { '\\.ts$': '<rootDir>/test/support/strip-types.cjs' },
   moduleNameMapper: {
     '^wardwire$': '<rootDir>/lib/index.ts',
-    '^wardwire/sender$': '<rootDir>/lib/pipeline/routes/sender.ts',
+    '^wardwire/sender$': '<rootDir>/lib/sender.ts',
     '^wardwire/cdk$': '<rootDir>/lib/infra/index.ts',
   },
   setupFiles: ['<rootDir>/test/support/offline.ts'],

@@ -1,13 +1,14 @@
 // Revises charts by a message's statements. It reads through the function that it is given, and writes nothing.
 import { PermanentError } from '../core/errors.ts';
 import { isSameJson } from '../fhir/json.ts';
+import { PATIENT_SECTION } from './filing.ts';
 import { outranks } from './fold.ts';
 import { hasTwoNumbers, isOrder, sectionsOfNumbers } from './numbers.ts';
 import { isControl } from './order-statements.ts';
 import type { Conflict, People } from './people.ts';
 import { refileReports } from './refiling.ts';
 import { type Change, render } from './render.ts';
-import { type Held, PATIENT_SECTION, type Placed, referenceOfHeld, withStatements } from './section.ts';
+import { type Held, type Placed, referenceOfHeld, withStatements } from './section.ts';
 import { type ReadSections, Sections } from './sections.ts';
 import { fileSeries, refuseEndlessReport } from './series.ts';
 import { refuseSharedVisit } from './shared-visit.ts';

@@ -17,8 +17,10 @@ import {
   wordsOf,
 } from './content.ts';
 import { hasTwoNumbers, isOrder, numberOf, sectionOfNumber, sectionsOfNumbers } from './numbers.ts';
-import { PATIENT_SECTION } from './section.ts';
 import { referenceOf, type Said } from './statement.ts';
+
+/** Holds the demographics, allergies, relatives and insurance, and what is known of merges and moves. */
+export const PATIENT_SECTION = 'patient';
 
 interface Filing {
   /** Unset where the resource has a section to itself. `visit` is the section of the visit that it names. */

@@ -6,14 +6,13 @@ import type { Resource } from '../fhir/resource.ts';
 import { checkPath } from './clear.ts';
 import { codesOf, extensionOf, referenceIn } from './content.ts';
 import { idOfIdentifier, type Node, numbersOf, toNodes } from './entries.ts';
-import { IMMUNIZATIONS, sectionOf } from './filing.ts';
+import { IMMUNIZATIONS, PATIENT_SECTION, sectionOf } from './filing.ts';
 import { timeOf } from './likeness.ts';
 import { listOf } from './lists.ts';
 import { fillersOf, marksOf } from './marks.ts';
 import { isOrder, numberOf } from './numbers.ts';
 import { parentsOf } from './parents.ts';
 import { visitSectionOf } from './replaced.ts';
-import { PATIENT_SECTION } from './section.ts';
 import { type RecordNumber, type Said, statedStatus } from './statement.ts';
 
 export interface Filed {

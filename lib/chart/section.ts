@@ -59,9 +59,6 @@ export interface Placed {
 
 export const EMPTY: Section = { statements: [], resources: [] };
 
-/** Holds the demographics, allergies, relatives and insurance, and what is known of merges and moves. */
-export const PATIENT_SECTION = 'patient';
-
 const RECEIPT = 'message ';
 export const receiptKey = (message: string, part: number): string => `${RECEIPT}${message} ${part}`;
 export const isReceiptKey = (key: string): boolean => key.startsWith(RECEIPT);

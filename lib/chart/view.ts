@@ -2,12 +2,13 @@
 import type { Reference } from 'fhir/r4.d.ts';
 import { DERIVED_SYSTEM } from '../convert/identity.ts';
 import { referenceIn } from './content.ts';
+import { PATIENT_SECTION } from './filing.ts';
 import { type Thing, Things } from './grouping.ts';
 import { isOrderSection } from './numbers.ts';
 import { type Filed, Ownership } from './ownership.ts';
 import { withReferences } from './references.ts';
 import { standingFor } from './replaced.ts';
-import { PATIENT_SECTION, type Section } from './section.ts';
+import type { Section } from './section.ts';
 import { isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
 
 const ownerships = new WeakMap<readonly Statement[], Ownership>();

@@ -12,7 +12,7 @@ export const modulePath = (name: string): string => join(import.meta.dirname, '.
 /** What users import, pointed at this copy, so that their code and ours share one set of classes. */
 export const publicModules: Readonly<Record<string, string>> = {
   wardwire: modulePath('lib/index'),
-  'wardwire/sender': modulePath('lib/pipeline/routes/sender'),
+  'wardwire/sender': modulePath('lib/sender'),
   'wardwire/cdk': modulePath('lib/infra/index'),
 };
 

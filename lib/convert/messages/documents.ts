@@ -9,9 +9,9 @@ import { toNotes } from '../segments/nte.ts';
 import { toServiceRequest } from '../segments/obr-request.ts';
 import { addObservations } from '../segments/obx.ts';
 import { orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
+import { orderGroups } from '../segments/order-groups.ts';
 import { addDocument, type DocumentEvent } from '../segments/txa.ts';
 import { addBackground } from './background.ts';
-import { orderGroups } from './order-groups.ts';
 import { addSubject, patientGroups } from './subject.ts';
 
 /** The orders that the document answers. Whether they are finished is for their own messages to say. */

@@ -14,9 +14,9 @@ import {
   orderStatus,
   toRequisition,
 } from '../segments/orc.ts';
+import { type Order, orderGroups } from '../segments/order-groups.ts';
 import { addAdministrative } from './administrative.ts';
 import { addBackground } from './background.ts';
-import { type Order, orderGroups } from './order-groups.ts';
 import { addOtherOrder, sharingItems } from './other-orders.ts';
 import { addReport, type Reports, reportsOf } from './results.ts';
 import { ordersSharingNumbers } from './shared-numbers.ts';

@@ -10,10 +10,10 @@ import { addDiagnosis } from '../segments/dg1.ts';
 import { addObservations } from '../segments/obx.ts';
 import { toNutritionOrder } from '../segments/ods.ts';
 import { type OrderNumbers, orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
+import type { Order } from '../segments/order-groups.ts';
 import { toSupplyRequest } from '../segments/rqd.ts';
 import { clearedOfDrug, toMedicationRequest } from '../segments/rxe.ts';
 import { addAdministrative } from './administrative.ts';
-import type { Order } from './order-groups.ts';
 import { ordersSharingNumbers } from './shared-numbers.ts';
 
 type Request = MedicationRequest | NutritionOrder | SupplyRequest;

@@ -7,11 +7,11 @@ import { addTrial } from '../segments/cti.ts';
 import { addIncidentalCharge } from '../segments/ft1.ts';
 import { addObservations } from '../segments/obx.ts';
 import { orderNumbers } from '../segments/orc.ts';
+import { orderGroups } from '../segments/order-groups.ts';
 import { toAdministration } from '../segments/rxa.ts';
 import { addDispense, isReversal } from '../segments/rxd.ts';
 import { detailsOf, toMedicationRequest } from '../segments/rxe.ts';
 import { addBackground } from './background.ts';
-import { orderGroups } from './order-groups.ts';
 import { addMedicationOrder, identityOfOrder, type OtherOrder, sharingItems } from './other-orders.ts';
 import { addSubject, patientGroups } from './subject.ts';
 

@@ -11,9 +11,9 @@ import { categoryOf, clearedOfReport, toDiagnosticReport } from '../segments/obr
 import { toServiceRequest } from '../segments/obr-request.ts';
 import { addObservations } from '../segments/obx.ts';
 import { type OrderNumbers, type OrderStatus, orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
+import { type Order, orderGroups } from '../segments/order-groups.ts';
 import { addAdministrative } from './administrative.ts';
 import { addBackground } from './background.ts';
-import { type Order, orderGroups } from './order-groups.ts';
 import { Specimens } from './specimens.ts';
 import { addSubject, checkOneVisit, patientGroups } from './subject.ts';
 

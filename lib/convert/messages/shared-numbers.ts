@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { orderKey, orderNumbers } from '../segments/orc.ts';
-import type { Order } from './order-groups.ts';
+import type { Order } from '../segments/order-groups.ts';
 
 const NONE: ReadonlySet<Order> = new Set();
 

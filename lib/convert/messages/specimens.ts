@@ -5,8 +5,8 @@ import type { Context, Subject } from '../context.ts';
 import { toDateTime } from '../datatypes/time.ts';
 import { addObservations } from '../segments/obx.ts';
 import { LABORATORY } from '../segments/obx-codes.ts';
+import type { Order } from '../segments/order-groups.ts';
 import { addOrderSpecimen, addSpecimen } from '../segments/spm.ts';
-import type { Order } from './order-groups.ts';
 
 interface AddedSpecimen {
   readonly reference: Reference;

@@ -9,12 +9,12 @@ import { toDateTime } from '../datatypes/time.ts';
 import { PRIORITIES, type Schedule, toFieldSchedule, toSchedule } from '../datatypes/timing.ts';
 import { clearedPaths, toExtensions } from '../extensions.ts';
 import { filled, list, table } from '../lists.ts';
-import type { Order } from '../messages/order-groups.ts';
 import { ownExtension } from '../urls.ts';
 import { addDiagnosis } from './dg1.ts';
 import { OBR_EXTENSIONS, OBR_PATHS, orderSegmentExtensions } from './obr-fields.ts';
 import { toSection } from './obr-report.ts';
 import { type OrderNumbers, type OrderStatus, orderExtensions, toRequester, toRequisition } from './orc.ts';
+import type { Order } from './order-groups.ts';
 import { actorsIn, participationExtensions, toParticipations } from './participation.ts';
 import { toNumberPair } from './spm.ts';
 

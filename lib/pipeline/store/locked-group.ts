@@ -4,8 +4,9 @@
 // Whoever locks a group whose writer did not finish does those steps again. So a message takes effect whole or not at
 // all, its events are never lost, and no later version's event can overtake them.
 import { Chart } from '../../chart/chart.ts';
+import { PATIENT_SECTION } from '../../chart/filing.ts';
 import type { Change } from '../../chart/render.ts';
-import { EMPTY, isReceiptKey, joinSections, PATIENT_SECTION, type Section } from '../../chart/section.ts';
+import { EMPTY, isReceiptKey, joinSections, type Section } from '../../chart/section.ts';
 import { ownershipOf } from '../../chart/view.ts';
 import { OutageError } from '../../core/errors.ts';
 import { mapPooled } from '../../core/pool.ts';

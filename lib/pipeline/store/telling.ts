@@ -1,7 +1,7 @@
 // Which changes subscribers are told of. They may hold resources from before there were charts.
 import type { Chart } from '../../chart/chart.ts';
+import { PATIENT_SECTION } from '../../chart/filing.ts';
 import { successorOf } from '../../chart/patient-links.ts';
-import { PATIENT_SECTION } from '../../chart/section.ts';
 import type { Statement } from '../../chart/statement.ts';
 import { isDuplicate } from '../../chart/withdraw.ts';
 import type { Written } from './events.ts';

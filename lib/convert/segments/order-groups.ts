@@ -1,6 +1,6 @@
 import type { Group } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
-import { OF_A_RESULT } from '../segments/obx-grouping.ts';
+import { OF_A_RESULT } from './obx-grouping.ts';
 
 export interface Order {
   orc: Segment | undefined;

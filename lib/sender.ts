@@ -1,21 +1,21 @@
 // The entry point `wardwire/sender`. It is apart from `wardwire`, so that a configuration loads no Kafka client.
 
-import { createConverter } from '../../convert/converter.ts';
-import { PermanentError, UsageError } from '../../core/errors.ts';
-import { groupCommit } from '../../core/group-commit.ts';
-import { readSettings } from '../../core/settings.ts';
-import { type Bucket, openBucket } from '../../runtime/aws/bucket.ts';
-import { findKafka, KAFKA_SETTINGS, type KafkaAccess } from '../../runtime/kafka/client.ts';
-import { HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
-import { createProducer, MAX_REQUEST_BYTES, type ProducerOptions } from '../../runtime/kafka/producer.ts';
-import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from '../../runtime/kafka/record.ts';
-import type { WardwireConfig } from '../config/define.ts';
-import { resolveDeployment } from '../topology/deployment.ts';
-import { settingsIn } from './plan/resolve.ts';
-import { once, remember } from './remember.ts';
-import type { SenderRoute } from './route.ts';
-import { openWriter, partitionCounter } from './run/writer.ts';
-import type { RunSettings } from './settings.ts';
+import { createConverter } from './convert/converter.ts';
+import { PermanentError, UsageError } from './core/errors.ts';
+import { groupCommit } from './core/group-commit.ts';
+import { readSettings } from './core/settings.ts';
+import type { WardwireConfig } from './pipeline/config/define.ts';
+import { settingsIn } from './pipeline/routes/plan/resolve.ts';
+import { once, remember } from './pipeline/routes/remember.ts';
+import type { SenderRoute } from './pipeline/routes/route.ts';
+import { openWriter, partitionCounter } from './pipeline/routes/run/writer.ts';
+import type { RunSettings } from './pipeline/routes/settings.ts';
+import { resolveDeployment } from './pipeline/topology/deployment.ts';
+import { type Bucket, openBucket } from './runtime/aws/bucket.ts';
+import { findKafka, KAFKA_SETTINGS, type KafkaAccess } from './runtime/kafka/client.ts';
+import { HEADER, HEADERS_VERSION } from './runtime/kafka/headers.ts';
+import { createProducer, MAX_REQUEST_BYTES, type ProducerOptions } from './runtime/kafka/producer.ts';
+import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './runtime/kafka/record.ts';
 
 export type SenderOptions = {
   /** Its `feeds` say which identifier keys an HL7 v2 message. With `kafka`, its `deployment` names the environment. */
