@@ -10,7 +10,7 @@ const isAllergy = ([{ type, resource, isForeign, key }]: History): boolean =>
 /** Gives each statement with no number to the numbered allergy that was last spoken of before it, or else the first. */
 export const withNumberedAllergies = (grouping: Grouping, ownerOf: (statement: Statement) => unknown): Grouping => {
   const hasNumber = ([{ resource }]: History) => sendersIdentifiers(resource).length > 0;
-  const nameOf = (history: History) => {
+  const ownerAndAllergenOf = (history: History) => {
     // An IAM can put its allergen right.
     const { resource } =
       history.findLast((each) => each.resource?.code && !each.assumed?.includes('code')) ?? history[0];
@@ -18,12 +18,12 @@ export const withNumberedAllergies = (grouping: Grouping, ownerOf: (statement: S
   };
   const numbered = Map.groupBy(
     grouping.histories.filter((each) => isAllergy(each) && hasNumber(each)),
-    nameOf,
+    ownerAndAllergenOf,
   );
   if (!numbered.size) return grouping;
   const joining = new Map<History | undefined, Statement[]>();
   const histories = grouping.histories.filter((history) => {
-    const alike = isAllergy(history) && !hasNumber(history) && numbered.get(nameOf(history));
+    const alike = isAllergy(history) && !hasNumber(history) && numbered.get(ownerAndAllergenOf(history));
     if (!alike) return true;
     const told = inOrder(alike.flat());
     for (const statement of history) {

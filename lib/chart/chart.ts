@@ -55,7 +55,7 @@ export const sectionsFor = (placed: readonly Placed[]): string[] => [
   ...placed.flatMap(({ section, said }) => [section, ...sectionsOfNumbers(said), ...Object.values(said.links ?? {})]),
 ];
 
-const nameOf = (said: Said): string => `${referenceOf(said)} ${said.intent} ${said.report?.reference}`;
+const claimOf = (said: Said): string => `${referenceOf(said)} ${said.intent} ${said.report?.reference}`;
 
 const objectionTo = (statement: Statement, rivals: readonly Statement[]): Objection | undefined => {
   const { resource } = statement;
@@ -157,9 +157,9 @@ export class Chart {
       const held = new Map(section.resources.map((each) => [referenceOfHeld(each), each]));
       // A patient can be met under a further number, or have been merged on the server since.
       const fresh = all.filter((each) => isOfPatient(each.said) || !each.held || !held.has(referenceOfHeld(each.held)));
-      const names = new Set(fresh.map(({ said }) => `${said.message.id} ${nameOf(said)}`));
+      const names = new Set(fresh.map(({ said }) => `${said.message.id} ${claimOf(said)}`));
       const kept = section.statements.filter(
-        (each) => !each.isAdopted || !names.has(`${each.message.id} ${nameOf(each)}`),
+        (each) => !each.isAdopted || !names.has(`${each.message.id} ${claimOf(each)}`),
       );
       for (const each of fresh)
         if (each.held && !held.has(referenceOfHeld(each.held))) held.set(referenceOfHeld(each.held), each.held);
@@ -219,7 +219,7 @@ export class Chart {
     );
     const { arrival, isFill } = before[0]?.message ?? given;
     const message = { ...given, arrival, isFill };
-    const ids = new Map(before.map((each) => [nameOf(each), each.resourceId]));
+    const ids = new Map(before.map((each) => [claimOf(each), each.resourceId]));
 
     const statements = new Map<Statement, string>();
     const homes = new Map<unknown, string>();
@@ -230,7 +230,7 @@ export class Chart {
       const statement = {
         ...said,
         message,
-        resourceId: ids.get(nameOf(said)) ?? (isHeld ? (said.preferredId ?? said.id) : undefined),
+        resourceId: ids.get(claimOf(said)) ?? (isHeld ? (said.preferredId ?? said.id) : undefined),
       };
       statements.set(statement, homes.get(said.parent) ?? this.#homeOf(each));
     }

@@ -14,10 +14,10 @@ const survives = (stored: Identifier, incoming: readonly Identifier[], { finding
 
 /** Incoming items take the place of the stored ones with their key, so a repeat leaves the order as it was. */
 const mergeList = (name: string, stored: JsonObject[], incoming: JsonObject[], options: MergeOptions): JsonObject[] => {
-  const keyOf = itemKeyOf(name);
-  if (!keyOf || isSameJson(stored, incoming)) return incoming;
-  const groups = Map.groupBy(stored, keyOf);
-  for (const [key, items] of Map.groupBy(incoming, keyOf)) {
+  const itemKey = itemKeyOf(name);
+  if (!itemKey || isSameJson(stored, incoming)) return incoming;
+  const groups = Map.groupBy(stored, itemKey);
+  for (const [key, items] of Map.groupBy(incoming, itemKey)) {
     const kept = name === 'identifier' ? groups.get(key)?.filter((item) => survives(item, items, options)) : undefined;
     groups.set(key, [...(kept ?? []), ...items]);
   }

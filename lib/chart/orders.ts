@@ -47,13 +47,15 @@ const isEncoding = ({ resource }: Statement, order: History): boolean =>
 
 /** A department with a facility name of its own answers under the placer's namespace, even one that many sites use. */
 const hasGenericNumberOf = (statement: Statement) => (order: History) => {
-  const nameOf = (each: Statement) => {
+  const placerNumberOf = (each: Statement) => {
     const placer = numberOf(each, 'PLAC');
     return placer && genericNameOf(placer) && !isCounter(`${placer.value}`)
       ? `${genericNameOf(placer)} ${placer.value}`
       : undefined;
   };
-  return nameOf(statement) !== undefined && order.some((each) => nameOf(each) === nameOf(statement));
+  return (
+    placerNumberOf(statement) !== undefined && order.some((each) => placerNumberOf(each) === placerNumberOf(statement))
+  );
 };
 
 /** The orders that a statement's numbers lead to. Those of its own facility come before another's. */

@@ -12,7 +12,7 @@ import { addendaIn, isExcerptOf, isFirstLine, repeatedIn, textOf } from './texts
 /** Unset for a result that is new. */
 type Choice = History | 'ambiguous' | undefined;
 
-const keyOf = ({ resource, id }: Statement): string => (resource ? resultKey(resource) : id);
+const resultKeyOrId = ({ resource, id }: Statement): string => (resource ? resultKey(resource) : id);
 const valuesOf = ({ resource }: Statement): unknown[] =>
   Object.entries(resource ?? {}).flatMap(([name, value]) => (elementOf(name) === 'value[x]' ? [value] : []));
 const hasValueOf = (history: History, statement: Statement): boolean =>
@@ -94,7 +94,7 @@ interface Telling {
 }
 
 const twinsOf = (statement: Statement, byKey: Telling['byKey']): readonly Statement[] =>
-  (byKey.get(keyOf(statement)) ?? []).filter((each) => !isOtherKind(each, statement));
+  (byKey.get(resultKeyOrId(statement)) ?? []).filter((each) => !isOtherKind(each, statement));
 
 /** A report's results, as the messages so far have given them. */
 class Results {
@@ -119,7 +119,7 @@ class Results {
   #byRules(statement: Statement, { byKey, addenda, corrects }: Telling): Choice {
     const twins = twinsOf(statement, byKey);
     const namesake = this.#byId.get(statement.id);
-    const family = ofItsKind(statement, [...(this.#byKey.get(keyOf(statement)) ?? [])]);
+    const family = ofItsKind(statement, [...(this.#byKey.get(resultKeyOrId(statement)) ?? [])]);
 
     // 1. A deletion has only its id. And two results of one report on a FHIR server are two, whatever they look like.
     if (!statement.resource) return namesake?.history;
@@ -140,7 +140,8 @@ class Results {
       (corrects || isProvisional(latest(history).reportStatus)) &&
       hasValueOf(history, statement);
     const isOpen = (history: History) => isResent(history) || !this.#isOtherReading(statement, history, isSole);
-    const isSameSet = namesake?.twins === twins.length && (twins.length > 1 || !this.#byKey.has(keyOf(statement)));
+    const isSameSet =
+      namesake?.twins === twins.length && (twins.length > 1 || !this.#byKey.has(resultKeyOrId(statement)));
     if (isSameSet && isOpen(namesake.history) && !this.#addenda.has(namesake.history)) return namesake.history;
     const open = family.filter((history) => isOpen(history) && !this.#addenda.has(history));
     if (open.length) return chooseAmong(statement, twins, open);
@@ -148,7 +149,9 @@ class Results {
 
     // 4. Where none has that key, the one result that resembles it and that the message does not name otherwise.
     const named = new Set(namesAskedBy(statement).flatMap((name) => [...(this.#byName.get(name) ?? [])]));
-    const similar = [...named].filter((history) => resembles(statement, history) && !byKey.has(keyOf(latest(history))));
+    const similar = [...named].filter(
+      (history) => resembles(statement, history) && !byKey.has(resultKeyOrId(latest(history))),
+    );
     const meant = similar.filter((history) => !this.#isOtherReading(statement, history, similar.length === 1));
     if (meant.length < 2) return meant[0];
     return mayCorrect(statement) && !statement.isText ? 'ambiguous' : undefined;
@@ -156,7 +159,7 @@ class Results {
 
   /** For the messages that follow. Call it once all of a message's statements have chosen, since none can mean another. */
   note(statement: Statement, history: History, { byKey, addenda }: Telling): void {
-    const key = keyOf(statement);
+    const key = resultKeyOrId(statement);
     if (history.length === 1 && addenda.has(statement) && this.#byKey.has(key)) this.#addenda.add(history);
     this.#byId.set(statement.id, { history, twins: twinsOf(statement, byKey).length });
     listUnder(this.#byKey, key, history);
@@ -187,7 +190,7 @@ export const groupResults = (statements: readonly Statement[], report: readonly 
   const messages = byMessage(statements);
   for (const message of messages) {
     const telling = {
-      byKey: Map.groupBy(message, keyOf),
+      byKey: Map.groupBy(message, resultKeyOrId),
       addenda: addendaIn(message),
       corrects: message.some(isCorrection),
     };

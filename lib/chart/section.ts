@@ -149,11 +149,11 @@ export const union = (a: readonly string[] = [], b: readonly string[] = []): str
 
 /** `section` with the content of `other` too. Doing it twice changes nothing. */
 export const joinSections = (section: Section, other: Section): Section => {
-  const nameOf = (statement: Statement) => `${statement.message.id} ${referenceOf(statement)}`;
-  const added = new Set(other.statements.map(nameOf));
+  const statementIdOf = (statement: Statement) => `${statement.message.id} ${referenceOf(statement)}`;
+  const added = new Set(other.statements.map(statementIdOf));
   const held = new Set(section.resources.map(referenceOfHeld));
   return {
-    statements: inOrder([...section.statements.filter((each) => !added.has(nameOf(each))), ...other.statements]),
+    statements: inOrder([...section.statements.filter((each) => !added.has(statementIdOf(each))), ...other.statements]),
     resources: [...section.resources, ...other.resources.filter((each) => !held.has(referenceOfHeld(each)))],
     ordersIn: section.ordersIn ?? other.ordersIn,
     reportsIn: union(section.reportsIn, other.reportsIn),

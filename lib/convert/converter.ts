@@ -92,7 +92,7 @@ const checkNames = ({ header }: Message): void => {
       throw header.fault(number, 'HL7_TOO_LARGE', `this is over the limit of ${MAX_IDENTIFIER_LENGTH} characters`);
 };
 
-const keyOf = (context: Context): string | undefined => {
+const recordKeyIn = (context: Context): string | undefined => {
   const pid = context.message.find('PID');
   const known = pid && context.subjects.get(pid)?.patient.identifier;
   if (known) return recordKeyOf(known as Identity);
@@ -105,7 +105,7 @@ const keyOf = (context: Context): string | undefined => {
   }
 };
 
-const nameOf = ({ type, trigger }: Context): string => (trigger ? `${type}^${trigger}` : type || 'unknown');
+const messageTypeOf = ({ type, trigger }: Context): string => (trigger ? `${type}^${trigger}` : type || 'unknown');
 
 const feedNameOf = (header: Message['header']): string =>
   header.get(4) ?? header.field(4)?.get(2) ?? header.get(3) ?? 'unknown';
@@ -113,9 +113,9 @@ const feedNameOf = (header: Message['header']): string =>
 const summaryOf = (context: Context): MessageSummary => {
   const { header } = context.message;
   return {
-    key: keyOf(context),
+    key: recordKeyIn(context),
     controlId: header.get(10),
-    type: nameOf(context),
+    type: messageTypeOf(context),
     feed: feedNameOf(header),
     configuredFeed: context.feed.name,
     charset: context.message.charset,
@@ -205,7 +205,7 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
     convert(input) {
       const context = open(input);
       const { message, feed } = context;
-      const type = nameOf(context);
+      const type = messageTypeOf(context);
       if (feed.ignore.has(type) || feed.ignore.has(context.type)) return { status: 'ignored', ...summaryOf(context) };
       const mapper = MAPPERS.get(type);
       if (!mapper) throw unsupported(context, type);

@@ -12,15 +12,21 @@ export interface Entry {
   readonly ifNoneExist: string | undefined;
 }
 
+const putJson = (url: string): string => `{"method":"PUT","url":"${url}"}`;
+
+const conditionalPostJson = (url: string, ifNoneExist: string): string =>
+  `{"method":"POST","url":"${url}","ifNoneExist":"${ifNoneExist}"}`;
+
+/** `extension` is a member with its comma, or nothing. `resource` and `request` are JSON already. */
 const envelope = (extension: string, fullUrl: string, resource: string, request: string): string =>
-  `{${extension}"fullUrl":"${fullUrl}","resource":${resource},"request":{"method":${request}"}}`;
+  `{${extension}"fullUrl":"${fullUrl}","resource":${resource},"request":${request}}`;
 
 export const entryJson = ({ extension, fullUrl, resource, url, ifNoneExist }: Entry): string =>
   envelope(
     extension ? `"extension":${JSON.stringify(extension)},` : '',
     fullUrl,
     JSON.stringify(resource),
-    ifNoneExist ? `"POST","url":"${url}","ifNoneExist":"${ifNoneExist}` : `"PUT","url":"${url}`,
+    ifNoneExist ? conditionalPostJson(url, ifNoneExist) : putJson(url),
   );
 
 const flagsJson = (...names: string[]): string =>
@@ -37,7 +43,7 @@ export const snapshotJson = (fullUrl: string, resource: FhirResource, shared: st
     isText ? TEXT_SNAPSHOT : SNAPSHOT,
     fullUrl,
     whole,
-    `"PUT","url":"${resource.resourceType}/${resource.id}`,
+    putJson(`${resource.resourceType}/${resource.id}`),
   );
 };
 

@@ -1,7 +1,7 @@
 import { PermanentError } from '../core/errors.ts';
 import { MAX_LINES, MAX_SEGMENTS, tooLarge } from './limits.ts';
 import type { Message } from './message.ts';
-import { hasSegmentName, nameOf, STANDARD_SEGMENTS } from './segment-names.ts';
+import { hasSegmentName, STANDARD_SEGMENTS, segmentNameOf } from './segment-names.ts';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a FHIR string cannot hold
 export const CONTROL_CHARACTERS = /[\0-\x08\x0B\x0C\x0E-\x1F]/g;
@@ -20,7 +20,7 @@ const endsInText = (segment: string, separator: string): boolean =>
 
 /** Any other name may be the start of a wrapped line, such as a patient's name, and must not be quoted. */
 const lastStandardName = (segments: readonly string[]): string =>
-  segments.findLast((segment) => STANDARD_SEGMENTS.has(nameOf(segment)))?.slice(0, 3) ?? 'MSH';
+  segments.findLast((segment) => STANDARD_SEGMENTS.has(segmentNameOf(segment)))?.slice(0, 3) ?? 'MSH';
 
 const severalMessages = (where: string): PermanentError =>
   new PermanentError('HL7_SEVERAL_MESSAGES', `MSH: another message begins ${where}`, { position: 'MSH' });
@@ -51,7 +51,7 @@ export const splitSegments = (source: string, message: Message): string[] => {
     let line = text.slice(start, end).trimStart();
     if (!line) continue;
     if (++lines > MAX_LINES) throw tooLarge(`${MAX_LINES} lines`);
-    let name = line.length === 3 || line[3] === separator ? nameOf(line) : '';
+    let name = line.length === 3 || line[3] === separator ? segmentNameOf(line) : '';
     if (!hasSegmentName(name) || line.length === 3) {
       inText = previous ? endsInText(previous, separator) : inText;
       const lineEnds = text.slice(previousEnd, start);

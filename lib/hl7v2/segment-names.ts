@@ -20,7 +20,7 @@ const INTERNED = Object.keys(Object.fromEntries(NAMES.map((name) => [name, true]
 const BY_NUMBER = new Map(INTERNED.map((name) => [numberOf(name), name]));
 
 /** The first three characters of a line. */
-export const nameOf = (line: string): string => BY_NUMBER.get(numberOf(line)) ?? line.slice(0, 3);
+export const segmentNameOf = (line: string): string => BY_NUMBER.get(numberOf(line)) ?? line.slice(0, 3);
 
 /** Whether a line begins with a name that a version from 2.1 to 2.9 defines, or leaves to sites. */
 export const hasSegmentName = (line: string): boolean => BY_NUMBER.has(numberOf(line)) || /^Z[A-Z0-9]{2}/.test(line);

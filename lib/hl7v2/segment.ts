@@ -3,7 +3,7 @@ import { decodeEscapes } from './escapes.ts';
 import { Field, NULL, split, toValue } from './field.ts';
 import { MAX_REPETITIONS } from './limits.ts';
 import type { Message } from './message.ts';
-import { hasSegmentName, nameOf } from './segment-names.ts';
+import { hasSegmentName, segmentNameOf } from './segment-names.ts';
 
 const NONE: readonly Field[] = [];
 const FIRST_REPETITION = 1;
@@ -25,7 +25,7 @@ export class Segment {
   #reads: number[] | undefined = undefined;
 
   constructor(line: string, message: Message) {
-    this.name = nameOf(line);
+    this.name = segmentNameOf(line);
     this.message = message;
     this.#line = line;
   }

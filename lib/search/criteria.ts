@@ -30,7 +30,7 @@ export class CriteriaError extends PermanentError {
 }
 
 /** The start of a part, up to anything that could be a value. */
-const nameOf = (part: string): string => `"${/^[\w:.*[\]-]{0,80}/.exec(part.trim())?.[0]}"`;
+const quoteParameterName = (part: string): string => `"${/^[\w:.*[\]-]{0,80}/.exec(part.trim())?.[0]}"`;
 
 const checkType = (type: string): void => {
   if (resourceTypes.has(type)) return;
@@ -57,7 +57,7 @@ export const parseCriteria = (text: string, options: CriteriaOptions = {}): Crit
       return parse(part);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      faults.push(`${nameOf(part)}: ${error.message}`);
+      faults.push(`${quoteParameterName(part)}: ${error.message}`);
       return undefined;
     }
   };
@@ -65,7 +65,8 @@ export const parseCriteria = (text: string, options: CriteriaOptions = {}): Crit
   const listed = /^\[(.*)\]$/s.exec(head)?.[1]?.trim();
   const types = listed === '*' ? undefined : [...new Set(listed?.split(',').map((type) => type.trim()) ?? [head])];
   for (const type of types?.slice(0, resourceTypes.size + 1) ?? []) attempt(type, checkType);
-  if (listed !== undefined && parts[0]) faults.push(`${nameOf(parts[0])}: a list of types takes no parameters`);
+  if (listed !== undefined && parts[0])
+    faults.push(`${quoteParameterName(parts[0])}: a list of types takes no parameters`);
   const clauses = faults.length
     ? []
     : parts.flatMap((part) => attempt(part, () => parseClause(head, part, options)) ?? []);

@@ -74,7 +74,7 @@ const detailsOf = (head: Segment, segments: readonly Segment[], kinds: readonly 
   return astray ? [...details, astray] : details;
 };
 
-const statusOf = (pv1: Segment, stated: VisitStatus | undefined, context: Context): VisitStatus => {
+const visitStatusOf = (pv1: Segment, stated: VisitStatus | undefined, context: Context): VisitStatus => {
   const isOpen = stated === undefined || stated === 'unknown' || stated === 'in-progress';
   if (isOpen && toDate(pv1.field(45))) return 'finished';
   if (stated && (stated !== 'in-progress' || context.trigger !== 'A04')) return stated;
@@ -107,7 +107,7 @@ export const addVisit = (
       "two patients have one visit number: see the feed's visitNumbersPerPatient",
     );
   const details = detailsOf(pv1, rest, VISIT_DETAILS);
-  const encounter = toEncounter(pv1, details, statusOf(pv1, visitStatus, context), patient, context);
+  const encounter = toEncounter(pv1, details, visitStatusOf(pv1, visitStatus, context), patient, context);
   encounter.account = list(account);
   const cleared = list(clearedOfVisit(pv1, details, context), amendVisit?.(encounter, pv1, context));
   return context.bundle.add(visitStatus !== undefined, encounter, identity, cleared);

@@ -52,7 +52,7 @@ const signed = (field: Field | undefined, isCredit: boolean): number | undefined
 };
 
 /** A posting never changes. One without a number is known by its message, as two equal charges are still two. */
-const keyOf = (ft1: Segment, kind: string, subject: Subject, context: Context): Key => {
+const postingKeyOf = (ft1: Segment, kind: string, subject: Subject, context: Context): Key => {
   const { header } = context.message;
   // An order repeats its charges with each change, so there the message is no part of the key.
   const number = ft1.get(2) ?? (context.type === 'DFT' ? `${header.raw(7)} ${header.raw(10)}` : (ft1.get(23) ?? ''));
@@ -131,7 +131,7 @@ export const addTransaction = (
     kind === 'charge' || kind === 'credit'
       ? { ...toCharge(ft1, kind === 'credit', subject, context), service: services, note: notes }
       : toPayment(ft1, kind, subject, context);
-  context.bundle.ownFor(subject.key, resource, keyOf(ft1, kind, subject, context));
+  context.bundle.ownFor(subject.key, resource, postingKeyOf(ft1, kind, subject, context));
 };
 
 /** A charge that comes with an order, a result or a dispense. A fault in it must not hold those up. */

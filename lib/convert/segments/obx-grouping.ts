@@ -25,7 +25,7 @@ export const setIdOf = (obx: Segment): number => (/^\d{1,9}$/.test(obx.raw(1)) ?
 
 const isRetraction = (obx: Segment): boolean => obx.get(11) === 'W' || obx.get(11) === 'D';
 
-const keyOf = (obx: Segment): string => {
+const groupingKeyOf = (obx: Segment): string => {
   const code = obx.field(3);
   // An alternate code is all that separates two local tests which share a LOINC code.
   return `${codeKey(code)}\x1E${code?.get(4) ?? ''}\x1E${obx.field(4)?.text() ?? ''}\x1E${obx.get(21) ?? ''}`;
@@ -67,7 +67,7 @@ export const resultsIn = (segments: readonly Segment[]): Result[] => {
   let setId = 0;
   for (const { head: obx, rest } of runsOf(segments, 'OBX', OF_A_RESULT)) {
     const type = obx.get(2)?.toUpperCase();
-    const key = keyOf(obx);
+    const key = groupingKeyOf(obx);
     const previous = results.at(-1);
     const isPiece = pieces?.has(obx);
     const expected = setId + 1;

@@ -63,7 +63,7 @@ const EXTENSIONS = extensionFields({
 const OTHER_DEVICE = ownExtension('other-device');
 
 /** Of a text's lines, one that is not final speaks for the whole. */
-const statusOf = ({ obx, lines }: Result, context: Context): Observation['status'] => {
+const resultStatusOf = ({ obx, lines }: Result, context: Context): Observation['status'] => {
   const telling =
     lines.length > 1
       ? (lines.find((line) => (line.get(11) ?? 'F') !== 'F') ?? lines.find((line) => line.get(11)) ?? obx)
@@ -150,7 +150,7 @@ const addObservation = (
     ),
     identifier: obx.map(21, toEntityIdentifier, context),
 
-    status: parent.isWithdrawn ? 'entered-in-error' : statusOf(result, context),
+    status: parent.isWithdrawn ? 'entered-in-error' : resultStatusOf(result, context),
 
     code,
     effectiveDateTime: observed ?? parent.effective,

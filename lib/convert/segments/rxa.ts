@@ -36,7 +36,7 @@ const DRUG_EXTENSIONS = extensionFields({
 export const isDeleted = (rxa: Segment, context: Context): boolean => codeOf(rxa.field(21), context) === 'D';
 
 /** A status that is not understood could be a refusal, so it is never taken for a dose given. */
-const statusOf = (rxa: Segment, context: Context) => {
+const doseStatusOf = (rxa: Segment, context: Context) => {
   if (isDeleted(rxa, context)) return 'entered-in-error';
   const status = COMPLETION.get(codeOf(rxa.field(20), context) ?? (rxa.field(18) ? 'RE' : 'CP'));
   if (!status) throw rxa.fault(20, 'HL7_BAD_CODE', 'this does not say whether the dose was given: add a code map');
@@ -59,7 +59,7 @@ export const toAdministration = (
   subject: Subject,
   context: Context,
 ): MedicationAdministration => {
-  const status = statusOf(rxa, context);
+  const status = doseStatusOf(rxa, context);
   const start = toVitalDateTime(rxa.field(3), context);
   if (!start) throw rxa.fault(3, 'HL7_BAD_TIME', 'the dose has no time');
   const end = toDateTime(rxa.field(4), context);
@@ -108,7 +108,7 @@ export const toImmunization = (
 ): Immunization => {
   rxa.skip(1, 2, 4);
   const { placer, filler } = orderNumbers(orc, undefined, context);
-  const status = statusOf(rxa, context);
+  const status = doseStatusOf(rxa, context);
   const given = toVitalDateTime(rxa.field(3), context);
   const { route, site } = toRoute(first(details, 'RXR'), context);
   // In the US, 00 is a dose that the sender gave, and 01 to 08 are sources of a historical one.

@@ -79,7 +79,7 @@ const DETAILS = ['RXO', 'RXE', 'RXD', 'RXG', 'RXA', 'OBX', 'FT1', 'DG1'];
 export const detailsOf = (head: Segment | undefined, segments: readonly Segment[]): readonly Segment[] =>
   head ? before(segments.slice(segments.indexOf(head) + 1), DETAILS) : [];
 
-const statusOf = (orc: Segment, context: Context) =>
+const drugOrderStatusOf = (orc: Segment, context: Context) =>
   medicationStatus(orderStatus(orc, context), [codeOf(orc.field(1), context), codeOf(orc.field(5), context)]);
 
 const schedulesOf = (
@@ -152,7 +152,7 @@ export const toMedicationRequest = (
         ? { type: { text: 'Prescription number' }, system: senderSystem(context), value: prescription }
         : undefined,
     ),
-    status: statusOf(orc, context),
+    status: drugOrderStatusOf(orc, context),
     intent: rxe ? 'order' : 'original-order',
     priority: schedules[0]?.priority,
     ...toMedication(drug, details, key, context),

@@ -54,7 +54,7 @@ const EXTENSIONS = extensionFields({
 const CLEARS = { 7: 'reasonCode', 8: 'appointmentType' };
 
 /** A word that is not understood in a change could be a cancellation, so it is never taken for a booking. */
-const statusOf = (field: Field | undefined, context: Context): Status => {
+const appointmentStatusOf = (field: Field | undefined, context: Context): Status => {
   const status = translate(field, STATUSES, context);
   if (!status && field?.get() && context.trigger === 'S14')
     throw field.fault('HL7_BAD_CODE', 'this does not say whether the appointment stands: add a code map');
@@ -102,7 +102,7 @@ export const addAppointment = (
   if (!number) throw sch.fault(2, 'HL7_NO_APPOINTMENT_ID', 'the appointment has no number here or in SCH-1');
   const services = named(segments, 'AIS');
   const statusField = sch.field(25) ?? services[0]?.field(10);
-  const status = outcome ?? statusOf(statusField, context);
+  const status = outcome ?? appointmentStatusOf(statusField, context);
   const isStatusUnsaid = context.trigger === 'S14' && !statusField?.get();
   const { start, end, minutes, day } = timesOf(sch, segments, context);
   const needsTimes = Boolean(start || end) || !MAY_LACK_TIMES.includes(status);
