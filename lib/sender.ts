@@ -1,8 +1,8 @@
 // The entry point `wardwire/sender`. It is apart from `wardwire`, so that a configuration loads no Kafka client.
 
 import { createConverter } from './convert/converter.ts';
+import { groupCommit } from './core/concurrency.ts';
 import { PermanentError, UsageError } from './core/errors.ts';
-import { groupCommit } from './core/group-commit.ts';
 import { readSettings } from './core/settings.ts';
 import type { WardwireConfig } from './pipeline/config/define.ts';
 import { settingsIn } from './pipeline/routes/plan/resolve.ts';

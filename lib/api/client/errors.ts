@@ -1,5 +1,5 @@
+import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
-import { inChunks, mapPooled } from '../../core/pool.ts';
 import { type ErrorName, type ErrorSummary, summarizeErrors } from '../../pipeline/errors/archive.ts';
 import { isWithin, type Period } from '../../runtime/kafka/span.ts';
 import type { ApiClient, Output } from './client.ts';

@@ -1,5 +1,5 @@
+import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { inChunks, mapPooled } from '../../core/pool.ts';
 import { parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Swept } from '../resend/sweep.ts';
 import { withClaim } from './claim.ts';

@@ -1,4 +1,4 @@
-import { inChunks, mapPooled } from '../../core/pool.ts';
+import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { formatPosition, type Position, parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Step } from '../operations/trace.ts';
 import type { RecordView } from '../records.ts';

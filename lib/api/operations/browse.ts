@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { mapPooled } from '../../core/pool.ts';
+import { mapPooled } from '../../core/concurrency.ts';
 import { formatPosition } from '../../runtime/kafka/headers.ts';
 import { envelopeSize } from '../../runtime/kafka/record.ts';
 import { readAt, scan, scanAll } from '../../runtime/kafka/scan.ts';

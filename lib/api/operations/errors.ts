@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { mapPooled } from '../../core/pool.ts';
+import { mapPooled } from '../../core/concurrency.ts';
 import type { ErrorName } from '../../pipeline/errors/archive.ts';
 import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
 import { indexHeaders } from '../../runtime/kafka/event.ts';

@@ -1,4 +1,4 @@
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import type { Settings } from '../../core/settings.ts';
 import { count } from '../../core/telemetry.ts';
 import { hasParked, readQueues } from '../../pipeline/subscriptions/queue-items.ts';

@@ -1,5 +1,6 @@
+import pLimit from 'p-limit';
+import { finishAll } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
 import type { Outcome } from '../../runtime/kafka/stage.ts';
 import type { LookUp } from '../subscriptions/copies.ts';
 import { NEVER, type QueueItem } from '../subscriptions/queue-items.ts';
@@ -8,7 +9,6 @@ import { type DeliveryContext, isDueSoon } from './context.ts';
 import { Drain } from './drain.ts';
 import { Queue } from './queue.ts';
 import { Retrier, type RetryContext } from './retrier.ts';
-import { createSlots } from './slots.ts';
 import { isParkedTooLong } from './tries.ts';
 import type { Turn } from './turn.ts';
 
@@ -23,7 +23,7 @@ export class CatchUp {
   readonly #context: RetryContext;
   readonly #breakers = new Map<string, Breaker>();
   readonly #drains = new Map<string, Drain>();
-  readonly #slots = createSlots(QUEUES_AT_ONCE);
+  readonly #limit = pLimit(QUEUES_AT_ONCE);
   #nudge = Promise.withResolvers<void>();
 
   constructor(context: DeliveryContext, turn: Turn, settle: (outcomes: readonly Outcome[]) => Promise<void>) {
@@ -60,7 +60,7 @@ export class CatchUp {
     const { lookUp, items } = await read();
     // Longest due first, so that one long backlog cannot use up the memory of every turn.
     items.sort((one, other) => one.dueAt - other.dueAt);
-    await finishAll(items.map((item) => this.#slots('', () => this.#tend(item, lookUp))));
+    await finishAll(items.map((item) => this.#limit(() => this.#tend(item, lookUp))));
     await rejections.save();
     turn.startClock();
     const isWorking = this.#drains.values().some(({ hasWork }) => hasWork) || (turn.isOpen && this.#isAnyDueSoon());

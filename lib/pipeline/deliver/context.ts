@@ -1,4 +1,5 @@
-import { finishAll } from '../../core/finish-all.ts';
+import pLimit from 'p-limit';
+import { finishAll, limitByKey } from '../../core/concurrency.ts';
 import type { Settings, Topics } from '../../core/settings.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';
@@ -12,7 +13,6 @@ import { Paces } from './pace.ts';
 import { openParking } from './parking.ts';
 import type { Queue } from './queue.ts';
 import { Rejections } from './rejections.ts';
-import { createSlots } from './slots.ts';
 import { slowTickFor } from './tick.ts';
 
 const LARGE_BODIES_AT_ONCE = 8;
@@ -43,10 +43,10 @@ export const createDeliveryContexts = (options: DeliveryOptions) => {
   const lasting = {
     table,
     courier: createCourier(options),
-    endpointSlots: createSlots(options.endpointConcurrency),
-    allSlots: createSlots(MAX_OPEN_REQUESTS),
+    endpointSlots: limitByKey(options.endpointConcurrency),
+    allSlots: pLimit(MAX_OPEN_REQUESTS),
     /** Bounds how many bodies from S3 are in memory. */
-    largeSlots: createSlots(LARGE_BODIES_AT_ONCE),
+    largeSlots: pLimit(LARGE_BODIES_AT_ONCE),
     paces: new Paces(patienceMs),
     timeoutMs,
     patienceMs,

@@ -1,5 +1,5 @@
+import { finishAll } from '../../core/concurrency.ts';
 import { describeSafely, PermanentError } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import type { Handled, OpenBatch, Outcome, StageRecord } from '../../runtime/kafka/stage.ts';
 import { asOf, type LookUp } from '../subscriptions/copies.ts';

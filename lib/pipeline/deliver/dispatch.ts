@@ -1,3 +1,5 @@
+import type { LimitFunction } from 'p-limit';
+import type { LimitByKey } from '../../core/concurrency.ts';
 import { count } from '../../core/telemetry.ts';
 import type { Batch } from '../../runtime/kafka/stage.ts';
 import type { Subscription } from '../subscriptions/subscription.ts';
@@ -7,7 +9,6 @@ import type { Courier } from './courier.ts';
 import type { Notification } from './notification.ts';
 import type { Paces } from './pace.ts';
 import type { Rejections } from './rejections.ts';
-import type { Slots } from './slots.ts';
 import type { Tries } from './tries.ts';
 
 /** Lambda allows 1,024 open files. */
@@ -16,8 +17,8 @@ const MIN_TIMEOUT_MS = 1000;
 
 export interface DispatchOptions {
   readonly courier: Courier;
-  readonly endpointSlots: Slots;
-  readonly allSlots: Slots;
+  readonly endpointSlots: LimitByKey;
+  readonly allSlots: LimitFunction;
   readonly paces: Paces;
   readonly timeoutMs: number;
 }
@@ -56,5 +57,5 @@ export const openDispatch =
     };
     // The deadline also stops an invocation that was frozen past its lease, while another went on with its partition.
     const sendInTime = () => (Date.now() < softDeadline && mayStart() ? send() : undefined);
-    return options.endpointSlots(endpointOf(subscription), () => options.allSlots('', () => breaker.pass(sendInTime)));
+    return options.endpointSlots(endpointOf(subscription), () => options.allSlots(() => breaker.pass(sendInTime)));
   };

@@ -1,4 +1,4 @@
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import { NEVER, type QueueItem } from '../subscriptions/queue-items.ts';
 import { PAGE_SIZE, type ParkedItem, type Parking } from './parking.ts';
 import { type Change, listLanes } from './queue.ts';

@@ -1,5 +1,5 @@
 import { QueryCommand } from '@aws-sdk/lib-dynamodb';
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';

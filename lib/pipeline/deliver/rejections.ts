@@ -1,5 +1,5 @@
 import { DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryAll } from '../../runtime/aws/table-batches.ts';
 import { MAX_PARKED_DAYS } from './retention.ts';

@@ -59,7 +59,7 @@ export class Retrier {
 
   /** Gives the item as it stays parked, or nothing once it is delivered or given up. */
   advance(item: ParkedItem): Promise<ParkedItem | undefined> {
-    return item.bytes ? this.#advance(item) : this.#context.largeSlots('', () => this.#advance(item));
+    return item.bytes ? this.#advance(item) : this.#context.largeSlots(() => this.#advance(item));
   }
 
   /** One send at a time, which keeps the order on a subscriber's topic. */

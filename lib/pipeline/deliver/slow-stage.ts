@@ -1,4 +1,4 @@
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import type { Batch, Outcome, Stage } from '../../runtime/kafka/stage.ts';
 import { Outlet } from '../../runtime/runner/outlet.ts';
 import type { Place } from '../subscriptions/queue-items.ts';

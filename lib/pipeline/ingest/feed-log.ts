@@ -1,5 +1,5 @@
 import { paginateQuery, UpdateCommand } from '@aws-sdk/lib-dynamodb';
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 
 const PARTITION_KEY = 'feed';

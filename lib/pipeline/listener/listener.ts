@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
+import { finishAll, groupCommit } from '../../core/concurrency.ts';
 import { describeSafely } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
-import { groupCommit } from '../../core/group-commit.ts';
 import type { Verdict } from '../../hl7v2/mllp/acknowledgements.ts';
 import { Conversation, type StoreMessages } from './conversation.ts';
 

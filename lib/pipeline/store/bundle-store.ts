@@ -1,7 +1,7 @@
 import { sectionsFor } from '../../chart/chart.ts';
 import { receiptKey } from '../../chart/section.ts';
+import { groupCommit } from '../../core/concurrency.ts';
 import { OutageError, PermanentError } from '../../core/errors.ts';
-import { groupCommit } from '../../core/group-commit.ts';
 import type { Settings, Topics } from '../../core/settings.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import { connectFhirServer, type FhirServerSettings } from '../../runtime/fhir-server.ts';

@@ -1,8 +1,8 @@
 // The chart table, as the four operations that the store needs. Reads are strongly consistent.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BatchGetCommand, DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
+import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
-import { inChunks, mapPooled } from '../../core/pool.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryPages } from '../../runtime/aws/table-batches.ts';
 

@@ -1,8 +1,8 @@
 // Values in the chart table: JSON, compressed, and in the bucket where they are too large for an item.
 import { hash, randomBytes } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { mapPooled } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
-import { mapPooled } from '../../core/pool.ts';
 import { parseExactJson } from '../../fhir/json.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { ChartTable, Item, ItemKey } from './chart-table.ts';
@@ -73,7 +73,7 @@ export class Items {
   }
 
   #decode<Value>(items: readonly Item[]): Promise<Tagged<Value>[]> {
-    return mapPooled(items, Math.min(items.length, OBJECTS_AT_ONCE), async ({ pk, sk, format, tag, body, object }) => {
+    return mapPooled(items, OBJECTS_AT_ONCE, async ({ pk, sk, format, tag, body, object }) => {
       if (format > FORMAT)
         throw new OutageError(
           'CHART_TOO_NEW',

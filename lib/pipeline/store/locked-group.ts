@@ -8,8 +8,8 @@ import { PATIENT_SECTION } from '../../chart/filing.ts';
 import type { Change } from '../../chart/render.ts';
 import { EMPTY, isReceiptKey, joinSections, type Section } from '../../chart/section.ts';
 import { ownershipOf } from '../../chart/view.ts';
+import { mapPooled } from '../../core/concurrency.ts';
 import { OutageError } from '../../core/errors.ts';
-import { mapPooled } from '../../core/pool.ts';
 import type { ItemKey } from './chart-table.ts';
 import type { ChartEvent } from './events.ts';
 import type { Groups, Head, Lock } from './groups.ts';
@@ -165,7 +165,7 @@ export class LockedGroup {
   };
 
   async #carryOut(tag: string, { writes, events }: Journal, isRepeat: boolean): Promise<void> {
-    await mapPooled(writes, Math.min(writes.length, WRITES_AT_ONCE), async ({ section, before }) => {
+    await mapPooled(writes, WRITES_AT_ONCE, async ({ section, before }) => {
       const isWritten = await this.#services.items.put({ ...this.#keyOf(section.key), tag, value: section }, before);
       // Only a receipt can have moved on by the time of a repeat, since no lock covers it.
       if (!isWritten && !isRepeat) throw conflict();

@@ -6,8 +6,8 @@ import type { Filed } from '../../chart/read.ts';
 import { withReferences } from '../../chart/references.ts';
 import { type Placed, type Receipt, receiptKey, referenceOfHeld } from '../../chart/section.ts';
 import { referenceOf } from '../../chart/statement.ts';
+import { mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { mapPooled } from '../../core/pool.ts';
 import { isSameJson } from '../../fhir/json.ts';
 import { patientKeyOf } from '../../fhir/patient-key.ts';
 import { toEvent } from './events.ts';
@@ -92,7 +92,7 @@ export class MessageWriter {
     // An appointment whose message names no patient may be in the very group that the session holds.
     if (!unknown.every(isMention)) await session.leave();
     const writing = new Map<string, Promise<unknown>>();
-    await mapPooled(unknown, Math.min(unknown.length, STANDALONE_AT_ONCE), async (part) => {
+    await mapPooled(unknown, STANDALONE_AT_ONCE, async (part) => {
       const [tie = ''] = part.ties.required;
       const write = async () => {
         await Promise.all(part.filed.flatMap(({ node }) => [...node.targets].map((each) => writing.get(tieOf(each)))));

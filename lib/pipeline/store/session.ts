@@ -1,8 +1,8 @@
 // Finds and locks the group that a message belongs to, and keeps it for the messages that follow.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ties } from '../../chart/parts.ts';
+import { mapPooled } from '../../core/concurrency.ts';
 import { OutageError, PermanentError } from '../../core/errors.ts';
-import { mapPooled } from '../../core/pool.ts';
 import { type GroupServices, LockedGroup } from './locked-group.ts';
 
 /** A number that a sender gives to everyone would tie a whole hospital together. Mentions stop tying at this size. */
@@ -82,9 +82,7 @@ export class Session {
     if (!group) return undefined;
     for (const other of others) if (!(await this.#absorb(group, other))) return undefined;
     const unclaimed = [...required, ...optional].filter((id) => !found.has(id) && id !== home);
-    const claims = await mapPooled(unclaimed, Math.min(unclaimed.length, CLAIMS_AT_ONCE), (id) =>
-      groups.claim(id, home),
-    );
+    const claims = await mapPooled(unclaimed, CLAIMS_AT_ONCE, (id) => groups.claim(id, home));
     if (claims.includes(false)) return undefined;
     return { group, untied: new Set(optional.filter((id) => found.has(id) && !tied.has(found.get(id) as string))) };
   }

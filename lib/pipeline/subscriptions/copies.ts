@@ -1,7 +1,7 @@
 // A function's copies of the stored subscriptions. Each batch makes one small read, and loads only what has changed.
 
+import { finishAll } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
 import { logger } from '../../core/telemetry.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import { queryAll } from '../../runtime/aws/table-batches.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BatchWriteCommand, type BatchWriteCommandInput, paginateQuery } from '@aws-sdk/lib-dynamodb';
+import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { OutageError } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
 import type { Table } from './table.ts';
 
 const WRITES_A_CALL = 25;
@@ -57,8 +57,5 @@ export const writeAll = async (
     await sleep(Math.random() * 25 * 2 ** attempt, undefined, { signal });
     return write(left, attempt + 1);
   };
-  const work = async (): Promise<void> => {
-    while (waiting.length) await write(waiting.splice(0, WRITES_A_CALL));
-  };
-  await finishAll(Array.from({ length: CALLS_AT_ONCE }, work));
+  await mapPooled(inChunks(waiting, WRITES_A_CALL), CALLS_AT_ONCE, (some) => write(some));
 };

@@ -1,5 +1,5 @@
+import { mapPooled } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
-import { mapPooled } from '../../core/pool.ts';
 import type { Position } from './headers.ts';
 import type { TopicReader } from './reader.ts';
 import { isOpen, type Span } from './span.ts';

@@ -1,7 +1,7 @@
 // Lambda may pass over a record that is too large for an event, which leaves nothing but a gap in the offsets.
 import { once } from 'node:events';
+import { finishAll } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
-import { finishAll } from '../../core/finish-all.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import { listHeaders } from '../kafka/event.ts';
 import { formatPosition } from '../kafka/headers.ts';

@@ -1,5 +1,5 @@
 import type { Endpoint } from '../../api/client/dev-endpoint.ts';
-import { finishAll } from '../../core/finish-all.ts';
+import { finishAll } from '../../core/concurrency.ts';
 import { startDynalite } from './aws/dynalite.ts';
 import { type Denial, type Gateway, startGateway } from './aws/gateway.ts';
 import { startMoto } from './aws/moto.ts';

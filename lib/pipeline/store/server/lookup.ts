@@ -1,4 +1,4 @@
-import { mapPooled } from '../../../core/pool.ts';
+import { inChunks, mapPooled } from '../../../core/concurrency.ts';
 import { identifierAskedFor, tokenOf } from '../../../fhir/bundle.ts';
 import type { FhirClient } from '../../../fhir/client.ts';
 import { search } from '../../../fhir/queries.ts';
@@ -32,11 +32,7 @@ type Question = ReturnType<typeof questionOf>;
 const toSearches = (questions: readonly Question[]): Question[][] =>
   [
     ...Map.groupBy(questions, ({ resourceType, parameter, value }) => `${resourceType}?${parameter ?? value}`).values(),
-  ].flatMap((group) =>
-    Array.from({ length: Math.ceil(group.length / VALUES_A_SEARCH) }, (_, index) =>
-      group.slice(index * VALUES_A_SEARCH, (index + 1) * VALUES_A_SEARCH),
-    ),
-  );
+  ].flatMap((group) => inChunks(group, VALUES_A_SEARCH));
 
 const answers = (resource: Resource, { parameter, value }: Question): boolean => {
   if (parameter === '_id') return resource.id === value;

@@ -1,6 +1,6 @@
 import type { Bundle, BundleEntry } from 'fhir/r4.d.ts';
+import { mapPooled } from '../../../core/concurrency.ts';
 import { OutageError } from '../../../core/errors.ts';
-import { mapPooled } from '../../../core/pool.ts';
 import { type FhirClient, failureOf } from '../../../fhir/client.ts';
 import { objectsIn } from '../../../fhir/json.ts';
 import { parseAnswer } from '../../../fhir/read.ts';
