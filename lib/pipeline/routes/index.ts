@@ -15,3 +15,4 @@ export {
 } from './formats.ts';
 export { from, type Route, type SenderRoute, sendTo } from './route.ts';
 export type { RouteSettings, SenderSettings } from './settings.ts';
+export { smileCdrKey } from './smile-cdr-key.ts';
