@@ -4,6 +4,7 @@ const shared = {
   moduleNameMapper: {
     '^wardwire$': '<rootDir>/lib/index.ts',
     '^wardwire/sender$': '<rootDir>/lib/sender.ts',
+    '^wardwire/testing$': '<rootDir>/lib/testing.ts',
     '^wardwire/cdk$': '<rootDir>/lib/infra/index.ts',
   },
   setupFiles: ['<rootDir>/test/support/offline.ts'],

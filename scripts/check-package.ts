@@ -28,12 +28,15 @@ const SUBSCRIPTION = {
 // The last lines fail to compile if the types resolve to `any`.
 const USER_CODE = `import { convert } from 'wardwire';
 import { addWardwire } from 'wardwire/cdk';
+import { createMemoryPipeline } from 'wardwire/testing';
 const result = convert(${JSON.stringify(MESSAGE)});
 console.log(result.status);
 // @ts-expect-error
 void result.nothing;
 // @ts-expect-error
 void (() => addWardwire(1));
+// @ts-expect-error
+void (() => createMemoryPipeline(1));
 `;
 
 const check = (name: string, source: string): void => {
@@ -56,6 +59,7 @@ const check = (name: string, source: string): void => {
   writeFileSync(join(project, 'use.mts'), USER_CODE);
   npx('tsc');
   assert.equal(run('node', ['use.mts']), 'converted\n');
+  assert.match(run('npm', ['test']), /pass 1$/m);
   npx('cdk synth --quiet --no-notices --no-lookups');
   assert.match(readFileSync(join(project, 'cdk.out', 'wardwire.template.json'), 'utf8'), /"wardwire-log-results"/);
   console.log(`The package works when installed from ${name}.`);

@@ -13,6 +13,7 @@ export const modulePath = (name: string): string => join(import.meta.dirname, '.
 export const publicModules: Readonly<Record<string, string>> = {
   wardwire: modulePath('lib/index'),
   'wardwire/sender': modulePath('lib/sender'),
+  'wardwire/testing': modulePath('lib/testing'),
   'wardwire/cdk': modulePath('lib/infra/index'),
 };
 

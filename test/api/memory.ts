@@ -5,7 +5,8 @@ import { createConverter } from '../../lib/convert/converter.ts';
 import { PermanentError } from '../../lib/core/errors.ts';
 import { openArchive } from '../../lib/pipeline/errors/archive.ts';
 import { errorIdOf, readErrorRecord, toErrorRecord } from '../../lib/runtime/kafka/error-record.ts';
-import { memoryBucket, stageRecord } from '../support/stage.ts';
+import { memoryBucket } from '../../lib/tools/testing/storage.ts';
+import { stageRecord } from '../support/stage.ts';
 
 const topics = {
   hl7v2: 'hl7',

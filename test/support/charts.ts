@@ -1,13 +1,13 @@
 // The chart table in memory. It counts what DynamoDB would bill, and can be made to fail.
 import { OutageError } from '../../lib/core/errors.ts';
-
-const PAGE = 100;
+import { memoryChartTable } from '../../lib/tools/testing/storage.ts';
 
 const sizeOf = (item = {}) =>
   Object.entries(item).reduce((sum, [name, value]) => sum + name.length + (value.length ?? 2), 0);
 
-export const memoryChartTable = () => {
+export const meteredChartTable = () => {
   const partitions = new Map();
+  const stored = memoryChartTable(partitions);
   const units = { write: 0, read: 0 };
   const itemAt = ({ pk, sk }) => partitions.get(pk)?.get(sk);
   const billWrite = (...items) => {
@@ -23,35 +23,23 @@ export const memoryChartTable = () => {
     beforeWrite: (_item) => {},
     async get(keys) {
       for (const key of keys) billRead(sizeOf(itemAt(key)));
-      return keys.flatMap((key) => itemAt(key) ?? []);
+      return stored.get(keys);
     },
     async *list(pk, prefix) {
-      for (let after = ''; ; ) {
-        const keys = [...(partitions.get(pk)?.keys() ?? [])].filter((sk) => sk.startsWith(prefix) && sk > after);
-        const page = keys
-          .sort()
-          .slice(0, PAGE)
-          .map((sk) => itemAt({ pk, sk }));
+      for await (const page of stored.list(pk, prefix)) {
         billRead(page.reduce((sum, item) => sum + sizeOf(item), 0));
         yield page;
-        if (page.length < PAGE) return;
-        after = page.at(-1).sk;
       }
     },
     async put(item, before) {
       await table.beforeWrite(item);
-      const replaced = itemAt(item);
-      billWrite(item, replaced);
-      if (replaced && replaced.tag !== before && replaced.tag !== item.tag) return undefined;
-      partitions.set(item.pk, (partitions.get(item.pk) ?? new Map()).set(item.sk, item));
-      return { replaced };
+      billWrite(item, itemAt(item));
+      return stored.put(item, before);
     },
     async remove(key) {
       await table.beforeWrite(key);
-      const removed = itemAt(key);
-      billWrite(removed);
-      partitions.get(key.pk)?.delete(key.sk);
-      return removed;
+      billWrite(itemAt(key));
+      return stored.remove(key);
     },
   };
   return table;

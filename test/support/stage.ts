@@ -1,20 +1,7 @@
 // Runs a stage through the real runner, with Kafka, S3 and the progress item in memory.
 import { decodeRecord } from '../../lib/runtime/kafka/event.ts';
 import { createRunner } from '../../lib/runtime/runner/runner.ts';
-
-export const memoryBucket = () => {
-  const objects = new Map();
-  return {
-    name: 'bucket',
-    objects,
-    put: async (key, body) => void objects.set(key, Buffer.from(body)),
-    get: async (key) => objects.get(key),
-    remove: async (key) => void objects.delete(key),
-    async *list(prefix, startAfter = '') {
-      yield* [...objects.keys()].filter((key) => key.startsWith(prefix) && key > startAfter).sort();
-    },
-  };
-};
+import { memoryBucket } from '../../lib/tools/testing/storage.ts';
 
 export const newProgress = () => ({ attempts: 0, finished: new Set(), suspects: new Map(), hasDied: false });
 

@@ -7,8 +7,9 @@ import { tickFor } from '../../../lib/pipeline/deliver/tick.ts';
 import { readHealth } from '../../../lib/pipeline/subscriptions/health.ts';
 import { createRegistry } from '../../../lib/pipeline/subscriptions/registry.ts';
 import { openTable } from '../../../lib/runtime/aws/table.ts';
+import { memoryBucket } from '../../../lib/tools/testing/storage.ts';
 import { startAws } from '../../support/aws.ts';
-import { memoryBucket, stageHarness } from '../../support/stage.ts';
+import { stageHarness } from '../../support/stage.ts';
 import { startSubscriber } from '../../support/subscriber.ts';
 
 export const HAPI = 'http://hapifhir.io/fhir/StructureDefinition/subscription-';

@@ -1,7 +1,8 @@
 import { PermanentError } from '../../../lib/core/errors.ts';
 import { openArchive } from '../../../lib/pipeline/errors/archive.ts';
 import { createForwardErrorsStage } from '../../../lib/pipeline/errors/stage.ts';
-import { memoryBucket, newProgress, stageHarness } from '../../support/stage.ts';
+import { memoryBucket } from '../../../lib/tools/testing/storage.ts';
+import { newProgress, stageHarness } from '../../support/stage.ts';
 
 const base64 = (data) => Buffer.from(data).toString('base64');
 

@@ -2,8 +2,9 @@ import { OutageError } from '../../../lib/core/errors.ts';
 import { planRoutes } from '../../../lib/pipeline/routes/plan/plan.ts';
 import { createRouteStage } from '../../../lib/pipeline/routes/run/stage.ts';
 import { resolveDeployment } from '../../../lib/pipeline/topology/deployment.ts';
-import { memoryChartTable } from '../../support/charts.ts';
-import { memoryBucket, stageHarness } from '../../support/stage.ts';
+import { memoryBucket } from '../../../lib/tools/testing/storage.ts';
+import { meteredChartTable } from '../../support/charts.ts';
+import { stageHarness } from '../../support/stage.ts';
 
 /** Plans a route as the stack does, and runs it through the real runner. Each topic has 3 partitions, but `missing`. */
 export const routeHarness = (route, { config = {}, runner, ...options } = {}) => {
@@ -19,7 +20,7 @@ export const routeHarness = (route, { config = {}, runner, ...options } = {}) =>
     config,
     settings,
     producer,
-    charts: () => ({ table: memoryChartTable(), bucket: memoryBucket() }),
+    charts: () => ({ table: meteredChartTable(), bucket: memoryBucket() }),
     topics: { hl7v2: 'hl7v2.in', matching: 'matching' },
     ...options,
   });

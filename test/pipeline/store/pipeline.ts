@@ -1,6 +1,7 @@
 import { createStoreStage } from '../../../lib/pipeline/store/stage.ts';
-import { memoryChartTable } from '../../support/charts.ts';
-import { memoryBucket, stageHarness } from '../../support/stage.ts';
+import { memoryBucket } from '../../../lib/tools/testing/storage.ts';
+import { meteredChartTable } from '../../support/charts.ts';
+import { stageHarness } from '../../support/stage.ts';
 import { toRecord, unique } from './messages.ts';
 
 const toEvent = ({ key, value, headers }) => {
@@ -10,7 +11,7 @@ const toEvent = ({ key, value, headers }) => {
   return { key, json: value, resource, address, type, operation: headers['wardwire-operation'], headers };
 };
 
-export const newCharts = (options = {}) => ({ table: memoryChartTable(), bucket: memoryBucket(), ...options });
+export const newCharts = (options = {}) => ({ table: meteredChartTable(), bucket: memoryBucket(), ...options });
 
 /** Pipelines that write to one server share its charts, as the partitions of one deployment do. */
 const chartsOfServers = new Map();
