@@ -17,6 +17,13 @@ import { HEADER, HEADERS_VERSION } from './runtime/kafka/headers.ts';
 import { createProducer, MAX_REQUEST_BYTES, type ProducerOptions } from './runtime/kafka/producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './runtime/kafka/record.ts';
 
+/**
+ * How a sender reaches Kafka: with a deployed stack's `settings`, or with `kafka` as kafkajs takes it.
+ *
+ * @example
+ * createSender(orders, { settings: process.env.ORDERS_SENDER });
+ * createSender(orders, { config, kafka: { brokers, ssl: true, sasl } });
+ */
 export type SenderOptions = {
   /** Its `feeds` say which identifier keys an HL7 v2 message. With `kafka`, its `deployment` names the environment. */
   readonly config?: WardwireConfig;
@@ -31,6 +38,13 @@ export type SenderOptions = {
     }
 );
 
+/**
+ * What `createSender` gives.
+ *
+ * @example
+ * await sender.sendAll([first, second]);
+ * await sender.close();
+ */
 export interface Sender<Value> {
   /**
    * Resolves when Kafka has the value. Values leave in the order of the calls, and those that are sent without waiting
@@ -74,7 +88,13 @@ const connectionOf = ({ definition }: SenderRoute<never>, options: SenderOptions
   return { ...kafka, access: () => findKafka(kafka), bucket: openBucket(bucket), run: JSON.parse(route) };
 };
 
-/** Sends typed values to the topic of a `sendTo` route. Keep one for the life of the program. */
+/**
+ * Sends typed values to the topic of a `sendTo` route. Keep one for the life of the program.
+ *
+ * @example
+ * const sender = createSender(orders, { settings: process.env.ORDERS_SENDER });
+ * await sender.send({ patient: 'GENERAL|1234', test: 'glucose' });
+ */
 export const createSender = <Value>(route: SenderRoute<Value>, options: SenderOptions): Sender<Value> => {
   const { run, bucket, ...connection } = connectionOf(route, options);
   const producer = createProducer({ ...connection, bucket: bucket ?? openBucket('') });

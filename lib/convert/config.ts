@@ -2,7 +2,12 @@ import type { Encounter, FhirResource, Patient, Reference } from 'fhir/r4.js';
 import type { Message } from '../hl7v2/message.ts';
 import type { Segment } from '../hl7v2/segment.ts';
 
-/** What a local code means. Without a `system` it is a value of the field's own HL7 table, such as `F` for PID-8. */
+/**
+ * What a local code means. Without a `system` it is a value of the field's own HL7 table, such as `F` for PID-8.
+ *
+ * @example
+ * const potassium: CodeTarget = { code: '2823-3', system: 'LN', display: 'Potassium' };
+ */
 export interface CodeTarget {
   readonly code: string;
   /** A URL, or a name from HL7 table 0396 such as `LN`. */
@@ -10,22 +15,47 @@ export interface CodeTarget {
   readonly display?: string | undefined;
 }
 
-/** Targets by local code, or the path of a CSV file, relative to the configuration file. */
+/**
+ * Targets by local code, or the path of a CSV file, relative to the configuration file.
+ *
+ * @example
+ * const sexes: CodeMap = { 1: 'M', 2: 'F' };
+ * const tests: CodeMap = 'maps/lab-tests.csv';
+ */
 export type CodeMap = Readonly<Record<string, string | CodeTarget>> | string;
 
-/** What a segment's hook works on. The resources may be changed in place. */
+/**
+ * What a segment's hook works on. The resources may be changed in place.
+ *
+ * @example
+ * const ZFL = (zfl: Segment, { references: { patient }, add }: SegmentScope) => {
+ *   const text = zfl.get(1);
+ *   if (patient && text) add({ resourceType: 'Flag', status: 'active', code: { text }, subject: patient }, text);
+ * };
+ */
 export interface SegmentScope {
   /** The patient of the nearest PID before the segment, else of the first. */
   readonly patient: Patient | undefined;
+  /** That patient's visit, if the message has one. */
   readonly encounter: Encounter | undefined;
   /** References to those two. */
   readonly references: { readonly patient: Reference | undefined; readonly encounter: Reference | undefined };
-  /** Adds a resource. The same `key` for the same patient is the same resource in every message. */
+  /**
+   * Adds a resource, and gives a reference to it. `key` is its identity: the same type and key for the same patient is
+   * the same resource in every message, so a later message updates it. Where a segment repeats, take the key from its
+   * fields. Resources of one message that share a key and contradict each other are numbered in order, with a warning.
+   */
   add(resource: FhirResource, key: string): Reference;
   /** An HL7 time as a FHIR `dateTime`, in the message's time zone. */
   dateTime(field: number): string | undefined;
 }
 
+/**
+ * How one sender's messages are read. It goes under `feeds` in the configuration.
+ *
+ * @example
+ * const lab: FeedConfig = { timezone: 'America/Chicago', ignore: ['QRY'], codeMaps: { 'OBX-3': 'maps/tests.csv' } };
+ */
 export interface FeedConfig {
   /** An IANA name such as `America/Chicago`, for times that have no offset. */
   readonly timezone?: string;

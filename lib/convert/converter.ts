@@ -17,7 +17,14 @@ import { MAPPERS, TRIGGERS } from './triggers.ts';
 import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM } from './urls.ts';
 import { BUNDLE_LIMIT, isTooHeavy } from './weight.ts';
 
+/**
+ * The settings of `convert` and `createConverter`.
+ *
+ * @example
+ * createConverter({ config, timezone: 'America/Chicago', processingIds: ['P'] });
+ */
 export interface ConverterOptions {
+  /** Only its `feeds` are read. */
   readonly config?: ConversionConfig | undefined;
   /** An IANA name, for feeds that set none of their own. */
   readonly timezone?: string | undefined;
@@ -29,6 +36,12 @@ export interface ConverterOptions {
   readonly report?: boolean | undefined;
 }
 
+/**
+ * Whom a message is from and about.
+ *
+ * @example
+ * const { key, type } = converter.summarize(message); // 'MERCY|12345', 'ADT^A01'
+ */
 export interface MessageSummary {
   /** The first patient's `<assigning authority>|<id>`. It is patient data. Undefined where there is no patient. */
   readonly key: string | undefined;
@@ -46,6 +59,12 @@ export interface MessageSummary {
 
 export type Sender = Pick<MessageSummary, 'feed' | 'configuredFeed'>;
 
+/**
+ * A message that became a FHIR R4 transaction Bundle.
+ *
+ * @example
+ * if (result.status === 'converted') await fetch(server, { method: 'POST', headers, body: result.json });
+ */
 export interface Converted extends MessageSummary {
   readonly status: 'converted';
   /** The bundle, on one line. It is text because `JSON.parse` turns a result of 1.50 into 1.5. */
@@ -57,13 +76,32 @@ export interface Converted extends MessageSummary {
   readonly unmapped?: readonly string[] | undefined;
 }
 
-/** The feed's settings say to pass over this type of message. */
+/**
+ * The feed's settings say to pass over this type of message.
+ *
+ * @example
+ * if (result.status === 'ignored') console.log(`Passed over a ${result.type}`);
+ */
 export interface Ignored extends MessageSummary {
   readonly status: 'ignored';
 }
 
+/**
+ * What became of a message that was not refused. `status` says which it is.
+ *
+ * @example
+ * const result: Conversion = convert(message);
+ * if (result.status === 'converted') console.log(result.json);
+ */
 export type Conversion = Converted | Ignored;
 
+/**
+ * Converts messages under one set of options. It remembers nothing from one message to the next.
+ *
+ * @example
+ * const converter: Converter = createConverter({ config });
+ * const results = messages.map((message) => converter.convert(message));
+ */
 export interface Converter {
   /** Converts one message. A string is text that is already decoded. Throws a `PermanentError` to refuse it. */
   convert(message: Uint8Array | string): Conversion;
@@ -175,7 +213,13 @@ const toJson = (mapper: Mapper, context: Context, reopen: () => Context): string
   }
 };
 
-/** Checks the settings, throwing a `UsageError` for wrong ones, and gives a converter to keep. */
+/**
+ * Checks the settings, throwing a `UsageError` for wrong ones, and gives a converter to keep.
+ *
+ * @example
+ * const converter = createConverter({ config, timezone: 'America/Chicago' });
+ * const result = converter.convert(readFileSync('admission.hl7'));
+ */
 export const createConverter = (options: ConverterOptions = {}): Converter => {
   const { config = {}, processingIds, report = false } = options;
   const feedOf = compileFeeds(config, options.timezone, options.charset);

@@ -8,6 +8,13 @@ export type { CodeMap, CodeTarget, FeedConfig, SegmentScope } from './config.ts'
 export type { Conversion, Converted, Converter, ConverterOptions, Ignored, MessageSummary } from './converter.ts';
 export { createConverter };
 
-/** Converts one message. For many with the same options, `createConverter` checks those only once. */
+/**
+ * Converts one message, or throws a `PermanentError` that says why not. For many with the same options,
+ * `createConverter` checks those only once.
+ *
+ * @example
+ * const result = convert(message, { timezone: 'America/Chicago' });
+ * if (result.status === 'converted') console.log(result.json);
+ */
 export const convert = (message: Uint8Array | string, options?: ConverterOptions): Conversion =>
   createConverter(options).convert(message);

@@ -8,7 +8,12 @@ export interface FaultDetails {
   readonly cause?: unknown;
 }
 
-/** This input is at fault, and repeating it cannot help. In a stage, the record goes to the error topic. */
+/**
+ * This input is at fault, and repeating it cannot help. In a stage, the record goes to the error topic.
+ *
+ * @example
+ * throw new PermanentError('NO_WARD', 'The visit names no ward', { position: 'PV1-3' });
+ */
 export class PermanentError extends Error {
   override readonly name: string = 'PermanentError';
   /** Stable, in upper snake case: errors are counted and grouped by it. */
@@ -24,7 +29,12 @@ export class PermanentError extends Error {
   }
 }
 
-/** Something that a stage depends on is down or set up wrongly. The batch repeats, and no record is ever blamed. */
+/**
+ * Something that a stage depends on is down or set up wrongly. The batch repeats, and no record is ever blamed.
+ *
+ * @example
+ * if (response.status >= 500) throw new OutageError('CRM_DOWN', `The CRM answered ${response.status}`);
+ */
 export class OutageError extends Error {
   override readonly name: string = 'OutageError';
   readonly code: string;
@@ -35,7 +45,12 @@ export class OutageError extends Error {
   }
 }
 
-/** Wrong usage or settings. The message says how to mend it, and the CLI exits 2. */
+/**
+ * Wrong usage or settings. The message says how to mend it, and the CLI exits 2.
+ *
+ * @example
+ * assert.throws(() => createConverter({ timezone: 'Mars/Olympus' }), UsageError);
+ */
 export class UsageError extends Error {
   override readonly name: string = 'UsageError';
 }

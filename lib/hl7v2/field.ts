@@ -27,7 +27,14 @@ export const toValue = (raw: string, segment: Segment, field: number): string | 
     : bare;
 };
 
-/** One repetition of a field, or one component of it. Its parts are numbered from 1, as HL7 numbers them. */
+/**
+ * One repetition of a field, or one component of it. Its parts are numbered from 1, as HL7 numbers them.
+ *
+ * @example
+ * const identifier = pid.field(3); // 12345^^^MERCY&1.2.3&ISO^MR
+ * identifier?.get(5); // 'MR'
+ * identifier?.part(4)?.get(2); // '1.2.3'
+ */
 export class Field {
   /** As sent, with delimiters and escapes. */
   readonly raw: string;

@@ -3,7 +3,12 @@ import { MAX_COPIED, MAX_ITEMS, MAX_REPETITIONS, tooLarge } from './limits.ts';
 import { splitSegments } from './lines.ts';
 import { Segment } from './segment.ts';
 
-/** A lesser fault. Like an error's message, it never quotes the data. */
+/**
+ * A fault that did not refuse the message, such as a bad phone number. It never quotes the data.
+ *
+ * @example
+ * for (const { position, message } of converted.warnings) console.warn(`${position}: ${message}`);
+ */
 export interface Warning {
   readonly position: string;
   readonly message: string;
@@ -11,10 +16,18 @@ export interface Warning {
 
 const MAX_WARNINGS = 100;
 
+/**
+ * A parsed HL7 v2 message, as a `repair` hook and the route format `hl7v2()` give it.
+ *
+ * @example
+ * const sender = message.header.get(4);
+ * for (const obx of message.all('OBX')) if (!obx.get(11)) obx.set(11, 'F');
+ */
 export class Message {
   readonly delimiters: Delimiters;
   /** The WHATWG name of the character set that the bytes were read in. */
   charset: string;
+  /** MSH. */
   readonly header: Segment;
   /** In order, MSH first. A repair may add and remove segments. */
   segments: Segment[];
@@ -46,6 +59,7 @@ export class Message {
     return this.segments.find((segment) => segment.name === name);
   }
 
+  /** The segments of that name, in order. */
   all(name: string): Segment[] {
     return this.segments.filter((segment) => segment.name === name);
   }

@@ -15,7 +15,14 @@ const COPY_OVERHEAD = 50;
 
 const holdsOnly = (raw: string, signs: string): boolean => raw[Symbol.iterator]().every((sign) => signs.includes(sign));
 
-/** Fields are numbered as HL7 numbers them, and split only when one is first read. */
+/**
+ * One line of a message. Fields are numbered as HL7 numbers them, and split only when one is first read.
+ *
+ * @example
+ * pid.get(5); // The family name.
+ * pid.repeats(3).map((identifier) => identifier.get(1));
+ * pid.set(8, 'F');
+ */
 export class Segment {
   readonly name: string;
   readonly message: Message;

@@ -3,7 +3,13 @@ import { PermanentError } from '../core/errors.ts';
 import { wideCharsetOf } from './charsets.ts';
 import { MAX_MESSAGE_BYTES, tooLarge } from './limits.ts';
 
-/** A message, or stray text that the parser will refuse. With `error`, `bytes` is only what could be kept of it. */
+/**
+ * A message, or stray text that the parser will refuse. With `error`, `bytes` is only what could be kept of it.
+ *
+ * @example
+ * const { bytes, error } = piece;
+ * if (!error) converter.convert(bytes);
+ */
 export interface Piece {
   readonly bytes: Buffer;
   readonly error?: PermanentError;
@@ -115,7 +121,16 @@ export const splitBytes = (bytes: Uint8Array): Piece[] => {
   return [...splitter.push(bytes), ...splitter.end()];
 };
 
-/** Splits a stream of any length. UTF-16 is split as UTF-8 and handed on as UTF-16, which the parser knows by sight. */
+/**
+ * Cuts a stream of any length into messages, whether they are plain, in a batch or in MLLP frames. UTF-16 input gives
+ * UTF-16 messages, which the converter recognizes.
+ *
+ * @example
+ * for await (const { bytes, error } of splitMessages(createReadStream('feed.hl7'))) {
+ *   if (error) throw error;
+ *   converter.convert(bytes);
+ * }
+ */
 export async function* splitMessages(source: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Piece> {
   const splitter = new MessageSplitter();
   let wide: TextDecoder | undefined;

@@ -13,7 +13,13 @@ import { Retention } from './data/retention.ts';
 import { createAlertTopic, createArchive, createTable } from './data/storage.ts';
 import type { LogSettings } from './log-group.ts';
 
-/** Everything that has state. It is a stack of its own so that no rollback of a function can touch it. */
+/**
+ * Everything that has state. It is a stack of its own so that no rollback of a function can touch it.
+ *
+ * @example
+ * const { data } = addWardwire(app, await loadConfig());
+ * data.alerts.addSubscription(new EmailSubscription('interfaces@example.org'));
+ */
 export class DataStack extends Stack {
   readonly key: Key;
   readonly logs: LogSettings;

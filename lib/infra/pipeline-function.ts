@@ -28,6 +28,12 @@ const NETWORK_CHANGES = [
   'ec2:UnassignPrivateIpAddresses',
 ];
 
+/**
+ * What a function of your own runs, and what it may reach.
+ *
+ * @example
+ * const props: PipelineFunctionProps = { description: 'Polls the lab', entry, memoryMb: 512, timeoutSeconds: 60 };
+ */
 export interface PipelineFunctionProps {
   readonly description: string;
   /** The file that exports `handler`. @default ours, `functions/<name>` */
@@ -46,7 +52,13 @@ export interface PipelineFunctionProps {
   readonly timeoutSeconds: number;
 }
 
-/** A function in the VPC, with a role, a log group and a Kafka user of its own. */
+/**
+ * A function in the VPC, with a role, a log group and a Kafka user of its own.
+ *
+ * @example
+ * const props = { description: 'Polls the lab', entry, writes: ['lab.results'], memoryMb: 512, timeoutSeconds: 60 };
+ * new PipelineFunction(platform, 'poll-lab', props).runEvery(Duration.minutes(5));
+ */
 export class PipelineFunction extends Construct {
   readonly name: string;
   readonly lambda: LambdaFunction;

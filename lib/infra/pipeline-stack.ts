@@ -24,7 +24,13 @@ export interface PipelineStackProps extends StackProps {
   readonly extend?: ((platform: Platform) => void) | undefined;
 }
 
-/** The functions and their triggers. It holds no patient data, and can be deleted and deployed again. */
+/**
+ * The functions and their triggers. It holds no patient data, and can be deleted and deployed again.
+ *
+ * @example
+ * const { pipeline } = addWardwire(app, await loadConfig());
+ * Tags.of(pipeline).add('team', 'integration');
+ */
 export class PipelineStack extends Stack {
   constructor(scope: Construct, parts: PlatformProps, { extend, ...props }: PipelineStackProps) {
     const { name } = parts.deployment;

@@ -21,7 +21,14 @@ export interface PlatformProps {
   readonly faults: readonly string[];
 }
 
-/** What each function, route and listener of the pipeline stack is built on. */
+/**
+ * What each function, route and listener of the pipeline stack is built on. `addWardwire` gives it to `extend`.
+ *
+ * @example
+ * const extend = (platform: Platform) =>
+ *   new Stage(platform, 'billing', { description: 'Bills', entry, reads: [platform.topics.bundles] });
+ * addWardwire(app, { ...(await loadConfig()), extend });
+ */
 export class Platform {
   readonly stack: Stack;
   readonly config: WardwireConfig;

@@ -7,6 +7,12 @@ import type { Platform } from './platform.ts';
 import { addTrigger, type Source } from './trigger.ts';
 import { DEFAULT_TUNING, type Tuning, tuningParameters } from './tuning.ts';
 
+/**
+ * What a stage of your own reads and runs.
+ *
+ * @example
+ * const props: StageProps = { description: 'Bills', entry, reads: ['fhir.bundles'], tuning: { batchSize: 50 } };
+ */
 export interface StageProps extends Omit<PipelineFunctionProps, 'memoryMb' | 'timeoutSeconds'> {
   /** Lambda needs a group for each topic: the first has `groupId`, and each other `<groupId>.<topic>`. */
   readonly reads: readonly string[];
@@ -22,7 +28,12 @@ export interface StageProps extends Omit<PipelineFunctionProps, 'memoryMb' | 'ti
   readonly tuning?: Partial<Tuning> | undefined;
 }
 
-/** A function that Kafka triggers and the stage runner drives: a built-in stage or a route. */
+/**
+ * A function that Kafka triggers and the stage runner drives: a built-in stage or a route.
+ *
+ * @example
+ * new Stage(platform, 'billing', { description: 'Bills', entry, reads: [platform.topics.bundles] });
+ */
 export class Stage extends PipelineFunction {
   readonly sources: readonly Source[];
   readonly triggers: readonly CfnEventSourceMapping[];

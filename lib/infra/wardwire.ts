@@ -12,6 +12,12 @@ import { Bundles } from './bundling/bundles.ts';
 import { DataStack } from './data-stack.ts';
 import { PipelineStack, type PipelineStackProps } from './pipeline-stack.ts';
 
+/**
+ * All that `loadConfig` returns, and what this environment adds to it.
+ *
+ * @example
+ * addWardwire(app, { ...(await loadConfig()), deployment: { name: 'staging' }, tags: { team: 'integration' } });
+ */
 export interface WardwireProps
   extends Partial<LoadedConfig>,
     Pick<PipelineStackProps, 'extend' | 'env' | 'tags' | 'permissionsBoundary'> {
@@ -19,6 +25,12 @@ export interface WardwireProps
   readonly deployment?: DeploymentConfig;
 }
 
+/**
+ * The two stacks of one environment: `data` has the state, and `pipeline` the functions.
+ *
+ * @example
+ * const { data, pipeline } = addWardwire(app, await loadConfig());
+ */
 export interface WardwireStacks {
   readonly data: DataStack;
   readonly pipeline: PipelineStack;
@@ -36,7 +48,13 @@ const codeFaults = (config: WardwireConfig, file: string | undefined): string[] 
   }
 };
 
-/** Adds one environment to a CDK app: `addWardwire(app, await loadConfig())`. */
+/**
+ * Adds one environment to a CDK app, as two stacks.
+ *
+ * @example
+ * const app = new App();
+ * addWardwire(app, await loadConfig());
+ */
 export const addWardwire = (scope: Construct, props: WardwireProps = {}): WardwireStacks => {
   const { config = {}, file, deployment: overrides, extend, ...stackProps } = props;
   const { deployment, faults } = checkDeployment({ ...config.deployment, ...overrides });

@@ -10,7 +10,13 @@ import { type CriteriaOptions, Refusal, refuse } from './syntax.ts';
 const MAX_LENGTH = 250_000;
 const MAX_PARAMETERS = 100;
 
-/** A Subscription's `criteria`, parsed. */
+/**
+ * A Subscription's `criteria`, parsed.
+ *
+ * @example
+ * const criteria: Criteria = parseCriteria('[Patient,Encounter]');
+ * criteria.types; // ['Patient', 'Encounter']
+ */
 export interface Criteria {
   readonly text: string;
   /** Unset for `[*]`, which is every type but Subscription. */
@@ -18,7 +24,12 @@ export interface Criteria {
   readonly clauses: readonly Clause[];
 }
 
-/** Criteria that cannot be evaluated. The message names each part at fault, and quotes no value. */
+/**
+ * Criteria that cannot be evaluated. The message names each part at fault, and quotes no value.
+ *
+ * @example
+ * assert.throws(() => parseCriteria('Observation?subject.name=Doe'), CriteriaError);
+ */
 export class CriteriaError extends PermanentError {
   override readonly name = 'CriteriaError';
 
@@ -39,7 +50,12 @@ const checkType = (type: string): void => {
   refuse(`R4 has no such resource type${suggestion(type, resourceTypes)}`);
 };
 
-/** Parses criteria such as `Observation?code=2339-0&value-quantity=gt7`, or throws a `CriteriaError`. */
+/**
+ * Parses a FHIR R4 search, or throws a `CriteriaError`.
+ *
+ * @example
+ * const criteria = parseCriteria('Observation?code=2339-0&value-quantity=gt7');
+ */
 export const parseCriteria = (text: string, options: CriteriaOptions = {}): Criteria => {
   if (typeof text !== 'string' || !text.trim()) throw new CriteriaError(['They must name a resource type']);
   if (text.length > MAX_LENGTH) throw new CriteriaError([`They are longer than ${MAX_LENGTH} characters`]);
@@ -80,7 +96,12 @@ export const coversType = ({ types }: Criteria, resourceType: unknown): boolean 
 export const isDecidedByIdentity = ({ clauses }: Criteria): boolean =>
   clauses.every(({ parameter }) => parameter === '_id');
 
-/** Evaluates one subscription's criteria. For many, use a `SubscriptionIndex`. */
+/**
+ * Evaluates one subscription's criteria. For many, use a `SubscriptionIndex`.
+ *
+ * @example
+ * matches(parseCriteria('Patient?gender=female'), { resourceType: 'Patient', gender: 'female' }); // true
+ */
 export const matches = (criteria: Criteria, resource: object): boolean => {
   const reading = new Reading(resource as JsonObject);
   return (

@@ -5,6 +5,12 @@ import type { Path } from './definitions.ts';
 import { type Parameter, parametersOf } from './parameter.ts';
 import { Reading, textOf } from './reading.ts';
 
+/**
+ * Why one part of the criteria holds, or does not.
+ *
+ * @example
+ * for (const { part, matches, reason } of explanation.reasons) if (!matches) console.log(`${part}: ${reason}`);
+ */
 export interface Reason {
   /** The resource type or one parameter, as the criteria have it. */
   readonly part: string;
@@ -15,6 +21,12 @@ export interface Reason {
   readonly found?: readonly unknown[];
 }
 
+/**
+ * What `explain` gives: whether the whole criteria match, and a reason for each part.
+ *
+ * @example
+ * const { matches, reasons } = explain(criteria, resource);
+ */
 export interface Explanation {
   readonly matches: boolean;
   readonly reasons: readonly Reason[];
@@ -38,7 +50,13 @@ const verdict = ({ part, isNegated }: Clause, holds: boolean, count: number, pla
   return `the value at ${place} ${fits ? 'fits' : 'does not fit'}`;
 };
 
-/** Says of each part of the criteria whether the resource satisfies it, and why. */
+/**
+ * Says of each part of the criteria whether the resource satisfies it, and why.
+ *
+ * @example
+ * explain(parseCriteria('Patient?gender=female'), { resourceType: 'Patient' }).reasons[1]?.reason;
+ * // 'there is no value at Patient.gender'
+ */
 export const explain = (criteria: Criteria, resource: object, { showValues = false } = {}): Explanation => {
   const resourceType = textOf((resource as JsonObject).resourceType) ?? 'missing';
   const isCovered = coversType(criteria, resourceType);

@@ -13,7 +13,14 @@ interface Entry<Value> {
   readonly unproven: readonly Clause[] | undefined;
 }
 
-/** Finds the subscriptions that a resource matches, at a cost that follows the matches and not the subscriptions. */
+/**
+ * Finds the subscriptions that a resource matches, at a cost that follows the matches and not the subscriptions.
+ *
+ * @example
+ * const index = new SubscriptionIndex<string>();
+ * index.add('adults', parseCriteria('Patient?birthdate=lt2008'), 'any value of yours');
+ * index.match({ resourceType: 'Patient', birthDate: '1984-06-12' }); // ['any value of yours']
+ */
 export class SubscriptionIndex<Value> {
   readonly #entries = new Map<string, Entry<Value>>();
   readonly #byType = new Map<unknown, Tree<Entry<Value>>>();

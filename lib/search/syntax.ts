@@ -1,6 +1,12 @@
 import type { Condition } from './condition.ts';
 import type { Parameter } from './parameter.ts';
 
+/**
+ * How `parseCriteria` reads references and dates.
+ *
+ * @example
+ * parseCriteria('Encounter?date=ge2026-03-14', { timezone: 'America/Chicago' });
+ */
 export interface CriteriaOptions {
   /** The FHIR server's base URL. A reference under it is the same as its relative form. */
   readonly baseUrl?: string | undefined;

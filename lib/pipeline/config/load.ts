@@ -30,6 +30,13 @@ const resolveForConfig: ResolveHookSync = (specifier, context, next) => {
   return resolved.url.endsWith('.ts') ? { ...resolved, format: 'module-typescript' } : resolved;
 };
 
+/**
+ * Loads the named configuration file with its code maps. With no name it loads `wardwire.config.ts` from the working
+ * directory, or gives the defaults if that is missing. It throws a `UsageError` for a file that cannot be loaded.
+ *
+ * @example
+ * addWardwire(app, await loadConfig('staging.config.ts'));
+ */
 export const loadConfig = async (named?: string): Promise<LoadedConfig> => {
   const file = findConfig(named);
   if (!file) return { config: {}, file };

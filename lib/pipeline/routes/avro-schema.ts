@@ -1,3 +1,9 @@
+/**
+ * An Avro schema in its JSON form.
+ *
+ * @example
+ * const schema = { type: 'array', items: 'string' } as const satisfies AvroSchema;
+ */
 export type AvroSchema =
   string | readonly AvroSchema[] | { readonly type: AvroSchema; readonly [more: string]: unknown };
 
@@ -28,7 +34,12 @@ type RecordOf<Fields extends Field, Way extends Direction> = Way extends 'read'
   ? Values<Fields, Way>
   : Values<Exclude<Fields, { default: unknown }>, Way> & Partial<Values<Extract<Fields, { default: unknown }>, Way>>;
 
-/** The values of a schema that is written as a literal. A type that is referred to by name is `unknown`. */
+/**
+ * The values of a schema that is written as a literal. A type that is referred to by name is `unknown`.
+ *
+ * @example
+ * type Names = AvroValue<{ type: 'array'; items: 'string' }>; // A list of strings.
+ */
 export type AvroValue<Schema, Way extends Direction = 'read'> = AvroSchema extends Schema
   ? unknown
   : Schema extends keyof Primitives

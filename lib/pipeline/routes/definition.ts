@@ -2,7 +2,14 @@
 import type { FormatSpec } from './formats.ts';
 import type { RouteSettings, SenderSettings } from './settings.ts';
 
-/** What a route's functions know of the record in hand. */
+/**
+ * What a route's functions know of the record in hand.
+ *
+ * @example
+ * from('orders').run((body, { eventId, signal }) =>
+ *   fetch(url, { method: 'POST', body, headers: { 'Idempotency-Key': eventId }, signal }),
+ * );
+ */
 export interface RouteContext {
   /** The Kafka key of the record that was read. */
   readonly key: string | undefined;
@@ -24,7 +31,12 @@ export interface RouteContext {
 
 export type Awaitable<Value> = Value | PromiseLike<Value>;
 
-/** Where on its topic a record goes, and with what headers. */
+/**
+ * Where on its topic a record goes, and with what headers.
+ *
+ * @example
+ * from('in', fhir('Observation')).to('out', { key: ({ id }) => id ?? null, headers: { source: 'lab' } });
+ */
 export interface Placement<Value, Context = RouteContext> {
   /** A constant, a function, or `null` for none. @default the patient, else the key that the record came with */
   readonly key?: string | null | ((value: Value, context: Context) => string | null);

@@ -24,7 +24,13 @@ const toDestination = (topic: string, [first, second]: readonly (object | undefi
   return { ...(hasFormat ? second : (first ?? second)), topic, format: hasFormat ? specOf(first) : undefined };
 };
 
-/** A route so far, whose next step gets a `Value`. Each method gives a new route, and leaves this one as it is. */
+/**
+ * A route so far, whose next step gets a `Value`. Each method gives a new route, and leaves this one as it is.
+ *
+ * @example
+ * const bundles: Route<Bundle> = from('v2-in').hl7ToFhir();
+ * const stored = bundles.store().to('bundles-out');
+ */
 export class Route<Value> {
   readonly definition: RouteDefinition;
 
@@ -80,16 +86,27 @@ export class Route<Value> {
     return this.#then({ ...toDestination(topic, rest), kind: 'to' });
   }
 
+  /** Lays these settings over the route's own. */
   with(settings: RouteSettings): Route<Value> {
     return new Route({ ...this.definition, settings: { ...this.definition.settings, ...settings } });
   }
 }
 
-/** Begins a route. A topic is given by its name, or by its role in the pipeline, such as `bundles`. */
+/**
+ * Begins a route. A topic is given by its name, or by its role in the pipeline, such as `bundles`.
+ *
+ * @example
+ * export default defineConfig({ routes: { convert: from('v2-in').hl7ToFhir().to('bundles-out') } });
+ */
 export const from = <Value = Buffer>(topics: string | readonly string[], format?: Format<Value, never>): Route<Value> =>
   new Route({ kind: 'route', topics: [topics].flat(), format: specOf(format ?? bytes()), steps: [], settings: {} });
 
-/** A route with no function: your own program sends each `Value`, through `createSender`. */
+/**
+ * A route with no function: your own program sends each `Value`, through `createSender`.
+ *
+ * @example
+ * export const notes: SenderRoute<string> = sendTo('notes', text());
+ */
 export class SenderRoute<Value> {
   readonly definition: SenderDefinition;
   /** Only carries the type. */
@@ -99,11 +116,19 @@ export class SenderRoute<Value> {
     this.definition = definition;
   }
 
+  /** Lays these settings over the sender's own. */
   with(settings: SenderSettings): SenderRoute<Value> {
     return new SenderRoute({ ...this.definition, settings: { ...this.definition.settings, ...settings } });
   }
 }
 
+/**
+ * Declares a topic that your own program sends to. List it under `routes`, and give it to `createSender`.
+ *
+ * @example
+ * export const orders = sendTo('orders', json(Order), { key: ({ patient }) => patient });
+ * export default defineConfig({ routes: { orders } });
+ */
 export const sendTo = <Value>(
   topic: string,
   format: Format<unknown, Value>,

@@ -76,7 +76,19 @@ type Overridable<Settings> = Readonly<Settings> & {
   readonly environments?: Readonly<Record<string, Readonly<Settings>>>;
 };
 
+/**
+ * What a route's `with` takes.
+ *
+ * @example
+ * route.with({ batchSize: 50, errorTopic: 'billing.errors', environments: { staging: { batchSize: 5 } } });
+ */
 export type RouteSettings = Overridable<z.input<typeof routeSchema>>;
+/**
+ * What the `with` of a `sendTo` route takes.
+ *
+ * @example
+ * sendTo('results', avro(schema)).with({ schemaRegistry: { url: 'https://registry.example.org' } });
+ */
 export type SenderSettings = Overridable<z.input<typeof senderSchema>>;
 export type ResolvedSettings = z.output<typeof routeSchema>;
 export type RegistrySettings = z.output<typeof schemaRegistry>;

@@ -182,6 +182,11 @@ export const mismatches = ({ network, cluster, clients, topics }: ParsedDeployme
   ),
 ];
 
-/** The shape of a deployment. What an operator tunes is a CloudFormation parameter instead. */
+/**
+ * The shape of a deployment. What an operator tunes is a CloudFormation parameter instead.
+ *
+ * @example
+ * const deployment: DeploymentConfig = { name: 'staging', partitions: 3, network: { kind: 'new', natGateways: 1 } };
+ */
 export type DeploymentConfig = z.input<typeof deploymentSchema>;
 export type ParsedDeployment = z.output<typeof deploymentSchema>;

@@ -2,7 +2,12 @@ import { type Bucket, openBucket } from '../aws/bucket.ts';
 import { fetchBody } from './bodies.ts';
 import { HEADER } from './headers.ts';
 
-/** As Kafka clients give it. */
+/**
+ * A record as Kafka clients such as kafkajs give it.
+ *
+ * @example
+ * const read = (message: ConsumedMessage) => readValue(message, { bucket });
+ */
 export interface ConsumedMessage {
   readonly value: Buffer | null;
   readonly headers?: Readonly<Record<string, Buffer | string | readonly (Buffer | string)[] | undefined>> | undefined;
@@ -10,7 +15,12 @@ export interface ConsumedMessage {
 
 const buckets = new Map<string, Bucket>();
 
-/** For an outside consumer: a record's value, fetched from the deployment's `bucket` where it was too large for Kafka. */
+/**
+ * For an outside consumer: a record's value, fetched from the deployment's `bucket` where it was too large for Kafka.
+ *
+ * @example
+ * await consumer.run({ eachMessage: async ({ message }) => handle(await readValue(message, { bucket })) });
+ */
 export const readValue = async (
   { value, headers }: ConsumedMessage,
   { bucket }: { readonly bucket: string },
