@@ -72,7 +72,7 @@ export class PartitionRun {
   }
 
   async #reviewWait(): Promise<void> {
-    if (!this.#suspects.findWait()) return;
+    if (!this.#suspects.findWait() && !this.#suspects.isGivingUp) return;
     this.#suspects.noteElsewhere(await this.lease.readElsewhere());
     const wait = this.#suspects.findWait();
     if (!wait?.isLong) return;

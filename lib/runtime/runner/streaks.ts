@@ -13,8 +13,8 @@ interface Streak {
   offsets: number[];
   /** Only what happens after this time says anything about them. */
   changedAt: number;
-  /** An operator has said that the records are at fault. */
-  isGivenUp?: boolean;
+  /** When an operator said that the records are at fault. */
+  givenUpAt?: number | undefined;
 }
 
 /** By step. */
@@ -36,7 +36,7 @@ export const shorten = (streaks: Streaks, step: number, isFailing: (offset: numb
 };
 
 export const isOutageFor = (streak: Streak | undefined, offset: number): streak is Streak =>
-  streak !== undefined && !streak.isGivenUp && streak.offsets.length > FEW && streak.offsets.includes(offset);
+  streak !== undefined && !streak.givenUpAt && streak.offsets.length > FEW && streak.offsets.includes(offset);
 
 export const hasSucceededSince = (successes: Successes, step: number, time: number): boolean =>
   Object.entries(successes).some(([lastStep, at]) => Number(lastStep) >= step && at > time);

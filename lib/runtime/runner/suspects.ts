@@ -65,13 +65,25 @@ export class Suspects {
     const { streaks } = this.#history;
     for (const [name, streak] of Object.entries(streaks)) {
       const step = Number(name);
-      if (givenUpAt > streak.changedAt) streak.isGivenUp = true;
-      else if (successes.some((each) => hasSucceededSince(each, step, streak.changedAt))) {
+      const succeededSince = (time: number) => successes.some((each) => hasSucceededSince(each, step, time));
+      if (streak.givenUpAt && succeededSince(streak.givenUpAt)) {
+        // The operator spoke of the records that were failing then, and these may have met a real outage.
+        streak.givenUpAt = undefined;
+        streak.offsets = streak.offsets.filter((offset) => this.has(offset));
+      }
+      if (givenUpAt > streak.changedAt) streak.givenUpAt = givenUpAt;
+      else if (!streak.givenUpAt && succeededSince(streak.changedAt)) {
         shorten(streaks, step, (other) => this.has(other));
         // An outage may have just ended, and its failures must not count.
         this.startAgain();
       }
     }
+  }
+
+  /** Whether records are failing in a streak that an operator has given up. */
+  get isGivingUp(): boolean {
+    const { streaks } = this.#history;
+    return this.#progress.suspects.values().some(({ step = 0 }) => streaks[step]?.givenUpAt);
   }
 
   findWait(): Wait | undefined {

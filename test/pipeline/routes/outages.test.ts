@@ -123,4 +123,17 @@ describe('four records in a row that are really bad', () => {
     expect(await repeat(feed(5), 7)).toBe(false);
     expect([outputs, errors.length]).toEqual([['good'], 4]);
   });
+
+  test('are given up only until the step succeeds, even if that is in another partition', async () => {
+    const { server, errors, repeat, giveUp } = setUp(filtering);
+    const bad = records.slice(0, 4);
+    expect(await repeat(bad, 7)).toBe(false);
+    wait(1);
+    await giveUp();
+    expect(await repeat(bad, 1)).toBe(true);
+    expect(await repeat([{ value: 'good', partition: 1 }], 1)).toBe(true);
+    server.state = 'down';
+    expect(await repeat(feed(5), 7)).toBe(false);
+    expect(errors).toHaveLength(4);
+  });
 });
