@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { finishAll } from '../../core/concurrency.ts';
 import { describeSafely, PermanentError } from '../../core/errors.ts';
 import { count, logger } from '../../core/telemetry.ts';
@@ -44,6 +45,8 @@ export class DeliveryBatch implements OpenBatch {
   readonly #context: DeliveryContext;
   readonly #lookUp: LookUp;
   readonly #shares = new Map<string, Share>();
+  /** By offset, when each request that was cut off would have timed out. It is removed once the table has that time. */
+  readonly #cutOffs = new Map<number, number>();
 
   private constructor(context: DeliveryContext, lookUp: LookUp) {
     this.#context = context;
@@ -80,8 +83,11 @@ export class DeliveryBatch implements OpenBatch {
     if (!attempt) return this.#park(notification, share, queue.state.error ?? 'The endpoint is slow');
     if (!attempt.error)
       return { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: UNTRIED, attempt }) };
-    if (attempt.isCutOff)
-      return this.#park(notification, share, attempt.error, undefined, afterCutOff(attempt, this.#context));
+    if (attempt.isCutOff) {
+      const tries = afterCutOff(attempt, this.#context);
+      this.#cutOffs.set(record.offset, tries.retryAt);
+      return this.#park(notification, share, attempt.error, undefined, tries);
+    }
     const tries = afterFailure(UNTRIED, attempt);
     if (isExhausted(tries, subscription, false)) throw giveUp(subscription.id, tries, attempt);
     return this.#park(notification, share, attempt.error, attempt, tries);
@@ -91,13 +97,27 @@ export class DeliveryBatch implements OpenBatch {
     const { rejections, wake } = this.#context;
     const finished = new Set(outcomes.map(({ record }) => record.offset));
     const shares = [...this.#shares.values()];
-    await rejections.save();
-    await this.#store(shares, finished);
+    try {
+      await rejections.save();
+      await this.#store(shares, finished);
+      for (const offset of finished) this.#cutOffs.delete(offset);
+    } finally {
+      await this.#waitForCutOffs();
+    }
     // A tick wakes whatever is parked, since its subscription may have changed.
     const hasTick = outcomes.some(({ record }) => isTick(record));
     if (!shares.some(({ queue }) => !queue.isEmpty && (hasTick || isDueSoon(queue, this.#context)))) return;
     // To fail the batch would only send its notifications twice.
     await wake().catch((error) => logger.warn(`What is parked waits for the next tick: ${describeSafely(error)}`));
+  }
+
+  /**
+   * The subscriber may still be working on a request that was cut off. If the notification could not be parked, the
+   * batch's repeat knows nothing of that, and could send a newer state that the old request then overwrites.
+   */
+  async #waitForCutOffs(): Promise<void> {
+    const ms = Math.max(0, ...this.#cutOffs.values()) - Date.now();
+    if (ms > 0) await sleep(ms, undefined, { signal: this.#context.batch.signal }).catch(() => {});
   }
 
   #addShare(item: QueueItem): Share {

@@ -23,6 +23,11 @@ export class Drain {
   /** Asks for the next step at once. */
   readonly #nudge: () => void;
   readonly #startedAt = Date.now();
+  /**
+   * Notifications that always fail could fill the front of the queue, and take every probe of the breaker. So after
+   * one has, the next pass skips those that have failed before. If it finds no others, the pass after it probes as usual.
+   */
+  readonly #probesUntried: boolean;
   /** Of each lane that runs, the item in hand and those behind it. */
   readonly #running = new Map<string, ParkedItem[]>();
   readonly #runs = new Set<Promise<void>>();
@@ -41,6 +46,9 @@ export class Drain {
     this.#parking = parking;
     this.#retrier = retrier;
     this.#nudge = nudge;
+    const { queue } = retrier.breaker;
+    this.#probesUntried = queue.state.probesUntried === true;
+    queue.set({ probesUntried: undefined });
   }
 
   get hasWork(): boolean {
@@ -101,9 +109,13 @@ export class Drain {
     const lanes = [...Map.groupBy(items, ({ lane }) => lane)];
     // The least tried goes first, so that the breaker's probe is not always the one notification that always fails.
     lanes.sort(([, [one]], [, [other]]) => (one?.attempts ?? 0) - (other?.attempts ?? 0));
+    const skipsTried = this.#probesUntried && this.#retrier.breaker.isTripped;
     for (const [lane, added] of lanes) {
       this.#count(lane, added.length);
-      if (!this.#heads.has(lane)) this.#extend(lane, added);
+      if (this.#heads.has(lane)) continue;
+      const [first] = added;
+      if (skipsTried && first?.attempts && !this.#running.has(lane)) this.#heads.set(lane, withoutBytes(first));
+      else this.#extend(lane, added);
     }
   }
 

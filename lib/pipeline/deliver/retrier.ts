@@ -83,8 +83,10 @@ export class Retrier {
 
   async #advance(item: ParkedItem): Promise<ParkedItem | undefined> {
     if (this.dueAtOf(item) > Date.now() || !this.hasTime) return item;
-    const subscription = this.#recipientOf(item);
+    const recipient = this.#recipientOf(item);
     const record = await this.#context.parking.recordOf(item);
+    // A batch that was running when the subscription was deleted may have parked this after its id was used again.
+    const subscription = record ? asOf(record.timestamp, recipient) : recipient;
     let result: Outcome | ParkedItem;
     if (!record) result = this.#bodyMissing(item);
     else if (subscription instanceof PermanentError) result = { record, failure: subscription };
@@ -119,6 +121,7 @@ export class Retrier {
         record,
         handled: { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: item, attempt }) },
       };
+    if (item.attempts && breaker.isTripped) breaker.queue.set({ probesUntried: true });
     const tries = afterFailure(item, attempt);
     const isSingledOut = isRejection(attempt) && tookOthers && rejections.takesOthers(subscription.id);
     return hasExpired || isExhausted(tries, subscription, isSingledOut)

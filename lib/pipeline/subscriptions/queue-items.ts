@@ -38,6 +38,8 @@ export interface QueueItem extends Place {
   /** The breaker: failures since the last success, and when it lets a request through again. */
   readonly failures: number;
   readonly blockedUntil: number;
+  /** The last probe was a notification that had failed before, so the next should be one that was never tried. */
+  readonly probesUntried?: true | undefined;
   /** When the endpoint was last slow. While it is set, everything is parked. */
   readonly slowAt?: number | undefined;
   readonly error?: string | undefined;

@@ -65,6 +65,22 @@ test('notifications that always fail do not keep the breaker open for the rest',
   expect(rig.numbers('a')).toEqual({ p8: [1], p9: [1], p10: [1], p11: [1] });
 });
 
+test('notifications that always fail do not use up every probe, although they fill the first page', async () => {
+  const rig = await newRig();
+  await rig.subscribe('a');
+  answer(rig, ({ resource }) => (resource.id === 'well' ? 200 : 500));
+  await rig.run(rounds('a', 10, range(21)));
+  // By now the breaker's waits are longer than an invocation.
+  for (const _ of range(6)) await rig.tickAfter(61_000);
+  await rig.run([notification('a', 'well', 1)]);
+  for (const _ of range(3)) await rig.tickAfter(61_000);
+  expect(rig.numbers('a')).toEqual({ well: [1] });
+
+  answer(rig, 200);
+  await rig.catchUp();
+  expect(rig.numbers('a')).toEqual({ ...everyone(10, range(21)), well: [1] });
+});
+
 test('order holds with more waiting patients than a queue lists', async () => {
   const rig = await newRig();
   await rig.subscribe('a');
@@ -196,6 +212,21 @@ test("a new subscription gets nothing that was matched for its id's earlier owne
   await rig.catchUp();
   expect(rig.errors().map(({ code }) => code)).toEqual(Array(2).fill('SUBSCRIPTION_STOPPED'));
   expect(rig.numbers('a')).toEqual({ p0: [3] });
+});
+
+test('nor does it get what a batch parked for the earlier owner after the id had changed hands', async () => {
+  const rig = await newRig();
+  await rig.subscribe('a');
+  rig.subscriber.answer = async () => {
+    rig.skip(10);
+    await rig.registry.remove('a');
+    await rig.subscribe('a');
+    return { status: 500 };
+  };
+  await rig.run(rounds('a', 1, [1]));
+  answer(rig, 200);
+  await rig.catchUp();
+  expect([rig.numbers('a'), rig.errors().map(({ code }) => code)]).toEqual([{}, ['SUBSCRIPTION_STOPPED']]);
 });
 
 test('a large body waits in the bucket, and leaves it when delivered', async () => {

@@ -78,6 +78,32 @@ test('a request that was left may still be at work, so its patient waits for its
   expect(rig.numbers('a')).toEqual({ p0: [0, 1], p1: [1] });
 });
 
+test.each(['table', 'Kafka'])('the patient waits for that timeout too when %s fails the batch', async (failing) => {
+  const failOnce = (name) => {
+    if (name !== failing) return;
+    failing = '';
+    throw Object.assign(new Error('Cut off'), { code: 'ECONNRESET' });
+  };
+  const settings = { deliveryPatienceSeconds: 0.5, deliveryTimeoutSeconds: 2, topicExists: async () => true };
+  const rig = await newRig(settings, { beforeSend: () => failOnce('Kafka') });
+  await rig.subscribe('a');
+  await rig.subscribe('b', { type: 'message', endpoint: 'channel:results' });
+  const send = rig.table.client.send.bind(rig.table.client);
+  rig.table.client.send = async (command, options) => {
+    if (command.input.Item) failOnce('table');
+    return send(command, options);
+  };
+  rig.subscriber.answer = never;
+  const batch = [notification('b', 'p0', 1), ...rounds('a', 1, [1, 2])];
+  const startedAt = Date.now();
+  await expect(rig.run(batch)).rejects.toThrow();
+  expect(Date.now() - startedAt).toBeGreaterThan(1900);
+  answer(rig, 200);
+  await rig.run(batch);
+  await rig.catchUp();
+  expect(rig.numbers('a')).toEqual({ p0: [1, 2] });
+});
+
 test('a request that was left uses up no retry', async () => {
   const rig = await newRig(IMPATIENT);
   await rig.subscribe('a', { extension: [{ url: `${HAPI}delivery-retry-count`, valueInteger: 0 }] });
