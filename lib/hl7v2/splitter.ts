@@ -27,6 +27,7 @@ const NOT_BLANK = new RegExp(String.raw`[^ \t-\r\0\x1A${BOM}]`);
 /** Longer than any boundary, so that one which a chunk cuts is found with the next chunk. */
 const HELD_BACK = 40;
 const KEPT_OF_OVERSIZE = 4096;
+const FRAME_END = Buffer.of(0x1c, 0x0d);
 
 /** A line end, padding, the next frame or the end of a DOS file. */
 const AFTER_END = new Set([0x0d, 0x0a, 0x00, 0x0b, 0x1c, 0x1a]);
@@ -40,6 +41,9 @@ export const strayEnd = (): PermanentError =>
 const neverEnds = (): PermanentError =>
   new PermanentError('HL7_OPEN_FRAME', 'an MLLP frame begins but never ends, so the message may be cut short');
 
+const endsInLine = (): PermanentError =>
+  new PermanentError('HL7_OPEN_FRAME', 'another header begins inside a segment, so the message may be cut short');
+
 /** Cuts a stream into messages: files of many, batch files and MLLP frames. It holds one message at a time. */
 export class MessageSplitter {
   /** Starts with a line end, since a boundary is found by the one before it. */
@@ -48,8 +52,13 @@ export class MessageSplitter {
   #size = 0;
   /** The segment that began the current piece. */
   #opener: string | undefined = undefined;
-  #isInFrame = false;
+  #isInFrame: boolean;
   #messagesInBatch = 0;
+
+  /** `isInFrame` says that the input begins just after the start byte of an MLLP frame. */
+  constructor(isInFrame = false) {
+    this.#isInFrame = isInFrame;
+  }
 
   /** The pieces that this chunk completes. An MLLP frame is complete with the byte after its 1C. */
   push(chunk: Uint8Array): Piece[] {
@@ -75,7 +84,7 @@ export class MessageSplitter {
       if (opensFrame && !envelope && !this.#isInFrame) continue;
       const isStray = lead === '\x1C' && !envelope && !followsEnd(bytes[index + 1] ?? 0);
       this.#append(bytes.subarray(done, lead[0] === '\r' || lead[0] === '\n' ? index + 1 : index));
-      this.#close(pieces, isStray ? strayEnd() : opensFrame && this.#isInFrame ? neverEnds() : undefined);
+      this.#close(pieces, isStray ? strayEnd() : this.#whyCutShort(lead));
       if (opensFrame || lead[0] === '\x1C') this.#isInFrame = opensFrame;
       this.#opener = envelope?.slice(0, 3);
       done = index + lead.length;
@@ -83,6 +92,14 @@ export class MessageSplitter {
     this.#append(bytes.subarray(done, Math.max(done, limit)));
     this.#held = bytes.subarray(Math.max(done, limit));
     return pieces;
+  }
+
+  /** Inside a frame, only a line end or the end byte leaves a message whole. `lead` is what begins the next piece. */
+  #whyCutShort(lead: string): PermanentError | undefined {
+    if (!this.#isInFrame || '\r\n\x1C'.includes(lead.charAt(0))) return undefined;
+    if (lead[0] === '\x0B') return neverEnds();
+    const last = Buffer.concat(this.#parts).findLast((byte) => byte !== 0);
+    return last === 0x0d || last === 0x0a ? undefined : endsInLine();
   }
 
   #append(bytes: Buffer): void {
@@ -119,6 +136,12 @@ export const splitBytes = (bytes: Uint8Array): Piece[] => {
   if (wideCharsetOf(bytes)) return [{ bytes: Buffer.from(bytes) }];
   const splitter = new MessageSplitter();
   return [...splitter.push(bytes), ...splitter.end()];
+};
+
+/** Splits what lay between the start byte and the end byte of an MLLP frame. */
+export const splitFrame = (payload: Uint8Array): Piece[] => {
+  const splitter = new MessageSplitter(true);
+  return [...splitter.push(payload), ...splitter.push(FRAME_END)];
 };
 
 /**

@@ -54,6 +54,8 @@ test.each([
   ['a wrong count', `BHS|^~\\&\r${A}BTS|2\r`, ['A', 'HL7_BATCH_COUNT']],
   ['a frame that is cut short', `\x0B${A}${frame(B)}\x0B${C}`, ['HL7_OPEN_FRAME', 'B', 'HL7_OPEN_FRAME']],
   ['a start byte in a frame', frame(`${A}OBX|1|NM|NA||14\x0B0`) + frame(B), ['HL7_OPEN_FRAME', 'HL7_NO_HEADER', 'B']],
+  ['a header inside a segment of a frame', frame(`${A}OBX|1|NM|NA||14\0${B}`), ['HL7_OPEN_FRAME', 'B']],
+  ['padding between the messages of a frame', frame(`${A}\0\0${B}\uFEFF${C}`), ['A', 'B', 'C']],
   ['a start byte outside any frame', `${A}NTE|2||one\x0Btwo\r${B}`, ['A', 'B']],
   ['an end byte in a value', `${A}OBX|1|NM|NA||14\x1C0\r${B}`, ['HL7_OPEN_FRAME', 'HL7_NO_HEADER', 'B']],
   ['text before a message', `Export of March\n${A}`, ['HL7_NO_HEADER', 'A']],

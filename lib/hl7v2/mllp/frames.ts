@@ -5,8 +5,9 @@ import { readHeader } from './acknowledgements.ts';
 
 const START = 0x0b;
 const END = 0x1c;
+const CR = 0x0d;
 /** What should follow the end byte. Some senders leave it out, or send a line feed. */
-export const TRAILER = Buffer.of(0x0d);
+export const TRAILER = Buffer.of(CR);
 const UNFRAMED = 'MSH|^~';
 /** Enough to answer a frame that is refused. */
 const KEPT_OF_REFUSED = 4096;
@@ -17,6 +18,15 @@ const cutShort = () =>
   new PermanentError('HL7_OPEN_FRAME', 'the frame was cut short by the byte 0B, which starts another');
 
 const notFramed = () => new PermanentError('HL7_NOT_FRAMED', 'the message lacks the byte 0B that starts an MLLP frame');
+
+/**
+ * Whether the bytes after an end byte show that it ended its frame. A line feed or padding does so only if no text
+ * follows it, since text there is the rest of a value that held the end byte.
+ */
+const isTrailer = (bytes: Buffer): boolean => {
+  const next = bytes.find((byte) => byte === CR || byte === START || !followsEnd(byte));
+  return next === undefined || followsEnd(next);
+};
 
 /**
  * Finds frames, whatever the reads that they arrive in. A frame stops at its first start byte or end byte, and only the
@@ -49,7 +59,7 @@ export class FrameReader {
   push(chunk: Buffer): Piece[] {
     const frames: Piece[] = [];
     for (let at = 0; at < chunk.length; ) {
-      if (this.#place === 'ending') this.#close(frames, followsEnd(chunk[at] as number) ? undefined : strayEnd());
+      if (this.#place === 'ending') this.#close(frames, isTrailer(chunk.subarray(at)) ? undefined : strayEnd());
       const start = chunk.indexOf(START, at);
       const stretch = chunk.subarray(at, start < 0 ? undefined : start);
       if (this.#place === 'inside') {

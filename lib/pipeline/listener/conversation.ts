@@ -11,7 +11,7 @@ import {
   type Verdict,
 } from '../../hl7v2/mllp/acknowledgements.ts';
 import { FrameReader, TRAILER, toFrame } from '../../hl7v2/mllp/frames.ts';
-import { type Piece, splitBytes } from '../../hl7v2/splitter.ts';
+import { type Piece, splitFrame } from '../../hl7v2/splitter.ts';
 
 /** Resolves once Kafka has acknowledged the messages, in order. */
 export type StoreMessages = (messages: readonly Buffer[]) => Promise<void>;
@@ -46,7 +46,7 @@ const LARGE_FRAME_BYTES = 64 * 1024;
 
 /** A frame usually holds one message. A batch is taken or refused whole. */
 const messagesOf = (frame: Piece): Received[] => {
-  const pieces = frame.error ? [frame] : splitBytes(frame.bytes);
+  const pieces = frame.error ? [frame] : splitFrame(frame.bytes);
   const read = pieces.map(({ bytes }) => ({ bytes, header: readHeader(bytes) }));
   const cause =
     pieces.find(({ error }) => error)?.error?.message ??

@@ -118,6 +118,11 @@ test.each([
   ['two start bytes and a message', `\x0b\x0b${message(2)}\x1c\r`, ['AR 1', 'AA 2']],
   ['a start byte and the rest of it', '\x0b0|mmol/L\r\x1c\r', ['AR 1']],
   ['an end byte and the rest of it', '\x1c0|mmol/L\r\x1c\r', ['AR 1']],
+  ['an end byte, a line feed and the rest of it', '\x1c\n0|mmol/L\r\x1c\r', ['AR 1']],
+  ['an end byte, padding and the rest of it', '\x1c\0\x000|mmol/L\r\x1c\r', ['AR 1']],
+  ['padding and a batch', `\0BHS|^~\\&\r${message(2)}\x1c\r`, ['AR 1,AR 2']],
+  ['padding and a message', `\0\0${message(2)}\x1c\r`, ['AR 1,AR 2']],
+  ['a byte order mark and a message', `\uFEFF${message(2)}\x1c\r`, ['AR 1,AR 2']],
 ])('a result that is cut off by %s is refused, with one answer', async (_, rest, expected) => {
   const { stored, exchange } = await start();
   const answers = await exchange(`\x0b${message(1)}OBX|1|NM|NA||14${rest}${framed(message(3))}`);
