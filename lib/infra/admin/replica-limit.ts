@@ -5,7 +5,7 @@ const ofFamilies = (...sizes: string[]) =>
 
 /**
  * How many partitions, copies included, a Standard broker may hold. Past that MSK associates no secret and takes no
- * update: https://docs.aws.amazon.com/msk/latest/developerguide/bestpractices.html#partitions-per-broker
+ * new configuration: https://docs.aws.amazon.com/msk/latest/developerguide/bestpractices.html#partitions-per-broker
  */
 export const REPLICA_LIMITS = [
   { most: 300, types: ['kafka.t3.small'] },
@@ -34,6 +34,6 @@ export const findOverload = ({ Provisioned }: Cluster = {}, topics: readonly Top
   const most = REPLICA_LIMITS.find(({ types }) => types.some((each) => each === type))?.most;
   const each = Math.ceil(countReplicas(topics) / (Provisioned?.NumberOfBrokerNodes ?? 1));
   return most && each > most
-    ? `${each} copies of partitions on each broker, and past ${most} on ${type} MSK takes no new user and no update`
+    ? `${each} copies of partitions on each broker, and past ${most} on ${type} MSK takes no new user and no new configuration`
     : undefined;
 };
