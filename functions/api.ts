@@ -12,6 +12,7 @@ import { openChartTable } from '../lib/pipeline/store/chart-table.ts';
 import { listConflicts } from '../lib/pipeline/store/conflicts.ts';
 import { Items } from '../lib/pipeline/store/items.ts';
 import { createRegistry } from '../lib/pipeline/subscriptions/registry.ts';
+import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { unlessScheduled } from '../lib/runtime/aws/scheduled.ts';
 import { openTable } from '../lib/runtime/aws/table.ts';
 import { findKafka, KAFKA_SETTINGS, openSession } from '../lib/runtime/kafka/client.ts';
@@ -20,18 +21,20 @@ import { sharedBucket, sharedProducer } from '../lib/runtime/kafka/resources.ts'
 import { topicExists } from '../lib/runtime/kafka/scan.ts';
 import { giveUpWaiting } from '../lib/runtime/runner/progress.ts';
 
-const settings = readSettings([
-  ...KAFKA_SETTINGS,
-  'environment',
-  'topics',
-  'consumers',
-  'table',
-  'chartTable',
-  'timezone',
-  'processingIds',
-  'fhirServerUrl',
-  'allowedEndpoints',
-]);
+const settings = {
+  topics: readTopics(),
+  ...readSettings([
+    ...KAFKA_SETTINGS,
+    'environment',
+    'consumers',
+    'table',
+    'chartTable',
+    'timezone',
+    'processingIds',
+    'fhirServerUrl',
+    'allowedEndpoints',
+  ]),
+};
 const table = openTable(settings.table);
 const bucket = sharedBucket();
 const charts = new Items(openChartTable(openTable(settings.chartTable)), bucket);

@@ -6,13 +6,15 @@ import { count, flushMetrics, logger } from '../lib/core/telemetry.ts';
 import config from '../lib/pipeline/config/bundled.ts';
 import { ingest } from '../lib/pipeline/ingest/ingest.ts';
 import { startListener } from '../lib/pipeline/listener/listener.ts';
+import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { readSecret } from '../lib/runtime/aws/secrets.ts';
 import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
 
 const METRICS_EVERY_MS = 10_000;
 const Tls = z.object({ certificate: z.string(), privateKey: z.string(), clientCa: z.string().optional() });
 
-const { topics, listenerHost, listenerPorts } = readSettings(['topics', 'listenerHost', 'listenerPorts']);
+const { listenerHost, listenerPorts } = readSettings(['listenerHost', 'listenerPorts']);
+const topic = readTopics().hl7v2;
 const converter = createConverter({ config });
 const producer = sharedProducer();
 
@@ -27,7 +29,7 @@ const listener = await startListener({
   // Senders commonly wait 30 seconds for an answer.
   store: (messages) =>
     producer.send(
-      messages.map((bytes) => ingest(converter, topics.hl7v2, bytes).record),
+      messages.map((bytes) => ingest(converter, topic, bytes).record),
       AbortSignal.timeout(20_000),
     ),
   onVerdict: (feed, { kind }) => count(kind === 'stored' ? 'PositiveAcks' : 'NegativeAcks', 1, { feed }),

@@ -1,8 +1,11 @@
 import { readSettings } from '../lib/core/settings.ts';
 import { createMatchStage } from '../lib/pipeline/match/stage.ts';
+import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { openTable } from '../lib/runtime/aws/table.ts';
 import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
-const settings = readSettings(['table', 'topics', 'timezone', 'fhirServerUrl', 'fhirServerSecretArn']);
+const settings = readSettings(['table', 'timezone', 'fhirServerUrl', 'fhirServerSecretArn']);
 
-export const handler = stageHandler(createMatchStage({ ...settings, table: openTable(settings.table) }));
+export const handler = stageHandler(
+  createMatchStage({ ...settings, topics: readTopics(), table: openTable(settings.table) }),
+);

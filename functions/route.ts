@@ -5,13 +5,13 @@ import { withholdCrashMessages } from '../lib/pipeline/routes/run/crashes.ts';
 import { createRouteStage, onlyPartitions } from '../lib/pipeline/routes/run/stage.ts';
 import type { RunSettings } from '../lib/pipeline/routes/settings.ts';
 import { openChartStorage } from '../lib/pipeline/store/storage.ts';
+import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
 import { stageHandler } from '../lib/runtime/runner/handler.ts';
 
 const { stage, route, ...options } = readSettings([
   'stage',
   'route',
-  'topics',
   'timezone',
   'processingIds',
   'fhirServerUrl',
@@ -27,6 +27,7 @@ const run = stageHandler(
     ...options,
     config,
     settings,
+    topics: readTopics(),
     producer: sharedProducer(),
     charts: openChartStorage,
   }),

@@ -6,6 +6,7 @@ import type { Archive } from '../pipeline/errors/archive.ts';
 import type { Feed } from '../pipeline/ingest/feed-log.ts';
 import type { ListedConflict } from '../pipeline/store/conflicts.ts';
 import type { Registry } from '../pipeline/subscriptions/registry.ts';
+import type { Topics } from '../pipeline/topology/stages.ts';
 import type { Bucket } from '../runtime/aws/bucket.ts';
 import type { Producer } from '../runtime/kafka/producer.ts';
 import type { TopicReader } from '../runtime/kafka/reader.ts';
@@ -14,7 +15,9 @@ import type { ReplayClaim } from './resend/claim.ts';
 
 /** What the API works on. */
 export interface Services {
-  readonly settings: Pick<Settings, 'environment' | 'topics' | 'consumers' | 'timezone' | 'fhirServerUrl'>;
+  readonly settings: Pick<Settings, 'environment' | 'consumers' | 'timezone' | 'fhirServerUrl'> & {
+    readonly topics: Topics;
+  };
   readonly reader: TopicReader;
   readonly producer: Pick<Producer, 'send'>;
   readonly bucket: Bucket;

@@ -1,11 +1,9 @@
 import { deflateSync, inflateSync } from 'node:zlib';
 import { z } from 'zod';
 import { UsageError } from './errors.ts';
+import { count, list, text } from './parameter-kinds.ts';
+import { SETTING_PARAMETERS } from './parameters.ts';
 
-const text = z.string();
-// CloudFormation cannot hold a parameter to whole numbers.
-const count = z.coerce.number().positive().transform(Math.ceil);
-const list = text.transform((value) => value.split(/[\s,]+/).filter(Boolean));
 const parseJson = (value: string, context: z.RefinementCtx): unknown => {
   try {
     return JSON.parse(value);
@@ -19,13 +17,29 @@ const json = <Schema extends z.ZodType>(schema: Schema) => text.transform(parseJ
 export const packJson = (value: unknown): string => deflateSync(JSON.stringify(value)).toString('base64');
 const packed = z.base64().transform((value) => inflateSync(Buffer.from(value, 'base64')).toString());
 
-/** Everything that a stack tells its functions. `timezone` arrives as `WARDWIRE_TIMEZONE`, and so on. */
+type Groups = typeof SETTING_PARAMETERS;
+type Entries = { [Heading in keyof Groups as keyof Groups[Heading]]: Groups[Heading] };
+export type ParameterSettingName = keyof Entries;
+type ParameterOf<Name extends ParameterSettingName> = Name extends keyof Entries[Name] ? Entries[Name][Name] : never;
+
+/** The parameters that become settings, without their headings. */
+export const PARAMETER_SETTINGS: { [Name in ParameterSettingName]: ParameterOf<Name> } = Object.assign(
+  {},
+  ...Object.values(SETTING_PARAMETERS),
+);
+
+const parameterSchemas = Object.fromEntries(
+  Object.entries(PARAMETER_SETTINGS).map(([name, parameter]) => [name, parameter.schema]),
+) as { [Name in ParameterSettingName]: (typeof PARAMETER_SETTINGS)[Name]['schema'] };
+
+/** Everything that a stack tells its functions. `groupId` arrives as `WARDWIRE_GROUP_ID`, and so on. */
 const schema = z.object({
+  ...parameterSchemas,
+
   /** The stack's name, which tells two environments' metrics and alerts apart. */
   environment: text,
   stage: text,
   groupId: text,
-  logLevel: z.enum(['DEBUG', 'INFO', 'WARN', 'ERROR']).default('INFO'),
   /** How many keys of one partition a stage handles at once. */
   concurrency: count,
 
@@ -37,7 +51,6 @@ const schema = z.object({
   kafkaSecretArn: text,
   /** Holds `certificate`, the root of brokers that no public authority signed. */
   kafkaCaSecretArn: text.optional(),
-  compression: z.enum(['gzip', 'zstd', 'none']).default('gzip'),
   producer: json(
     z.object({
       connectionTimeoutMs: count.optional(),
@@ -46,28 +59,16 @@ const schema = z.object({
       attempts: count.optional(),
     }),
   ).optional(),
-  topics: json(
-    z.object({ hl7v2: text, bundles: text, matching: text, delivery: text, slow: text, errors: text, audit: text }),
-  ),
+  /** By role. The runner needs these two, and the pipeline's `readTopics` gives them all. */
+  topics: json(z.object({ errors: text, audit: text }).catchall(text)),
   /** Each mapping of the stack, for the API to read its lag. */
   consumers: packed.pipe(json(z.array(z.object({ stage: text, groupId: text, topic: text })))),
   partitions: count,
-  retentionDays: count,
 
   table: text,
   chartTable: text,
-  /** Whether subscribers are sent what messages only mention. With `auto`, not where a release without charts has run. */
-  mentions: z.enum(['auto', 'send', 'withhold']).default('auto'),
   bucket: text,
   alertTopicArn: text,
-
-  timezone: text.optional(),
-  /** The values of MSH-11 that are converted. Unset, as only a local run leaves it, any is. */
-  processingIds: list.optional(),
-
-  fhirServerUrl: z.url().optional(),
-  /** Says how to authenticate to the FHIR server. */
-  fhirServerSecretArn: text.optional(),
 
   /** A route's settings as JSON, with its environment's overrides and whole topic names. */
   route: text,
@@ -79,21 +80,10 @@ const schema = z.object({
       z.object({ name: text, port: z.number(), tlsSecretArn: text.optional(), singleAck: z.boolean().optional() }),
     ),
   ),
-
-  /** Hosts and address ranges that subscribers may use although they are private or plain HTTP. */
-  allowedEndpoints: list.default([]),
-  /** How long a failing notification is retried. */
-  deliveryRetryHours: z.coerce.number().positive().default(72),
-  deliveryTimeoutSeconds: count.default(10),
-  /** How long a batch of `deliver` waits for one subscriber, before it leaves the rest to `deliver-slow`. */
-  deliveryPatienceSeconds: z.coerce.number().positive().default(1),
-  /** How many requests one invocation keeps open to one endpoint. */
-  endpointConcurrency: count.default(32),
 });
 
 export type Settings = z.infer<typeof schema>;
 export type SettingName = keyof Settings;
-export type Topics = Settings['topics'];
 
 export const variableOf = (name: SettingName): string => `WARDWIRE_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 

@@ -1,39 +1,21 @@
-import { Aws, CfnCondition, Fn, type Stack } from 'aws-cdk-lib';
+import { Aws, CfnCondition, CfnRule, Fn } from 'aws-cdk-lib';
 import { acknowledge } from './acknowledge.ts';
-import { LONGEST } from './limits.ts';
-import { ParameterGroup } from './parameters.ts';
+import type { Platform, SettingValues } from './platform.ts';
 
-export interface FhirServerParameters {
-  readonly settings: { readonly fhirServerUrl: string; readonly fhirServerSecretArn: string };
-  /** For policies, which must name some resource: where the parameter is empty, one that cannot exist. */
+export interface FhirServer {
+  readonly settings: SettingValues;
+  /** For policies, which must name some resource. Where the parameter is empty, it is a secret that cannot exist. */
   readonly secretResource: string;
 }
 
-export const fhirServerParameters = (stack: Stack): FhirServerParameters => {
-  const group = new ParameterGroup(stack, 'FHIR server (optional)');
-  const optional = (name: string, description: string, pattern: string, form: string) =>
-    group.text(name, description, {
-      default: '',
-      maxLength: Math.min(LONGEST.fhirServerUrl, LONGEST.fhirServerSecretArn),
-      allowedPattern: `(${pattern})?`,
-      constraintDescription: `must be empty, or ${form}`,
-    });
-  const url = optional(
-    'FhirServerUrl',
-    'The base URL of a FHIR R4 server to write bundles to',
-    'https://(?!healthlake\\.)[^\\s@?#]+|http://(127\\.0\\.0\\.1|localhost)(:\\d+)?(/[^\\s@?#]*)?',
-    'an https URL with no password or query, and not HealthLake, whose search lags',
-  );
-  const secretArn = optional(
-    'FhirServerSecretArn',
-    'The secret that says how to authenticate to it',
-    'arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\\d{12}:secret:[\\w/+=.@-]+-\\w{6}',
-    "a secret's whole ARN with its last six characters",
-  );
+/** What a function needs to reach the FHIR server, which the parameters may or may not name. */
+export const connectFhirServer = (platform: Platform): FhirServer => {
+  const { stack } = platform;
+  const { fhirServerUrl: url, fhirServerSecretArn: secretArn } = platform.parameters;
   acknowledge(stack, ['CloudFormation-Validate::W2509'], 'FhirServerSecretArn holds an ARN, not a password.');
 
   const isEmpty = (value: string) => Fn.conditionEquals(value, '');
-  group.rule('SecretNeedsServer', {
+  new CfnRule(stack, 'SecretNeedsServer', {
     ruleCondition: isEmpty(url),
     assertions: [
       {
@@ -46,7 +28,7 @@ export const fhirServerParameters = (stack: Stack): FhirServerParameters => {
   const hasNoSecret = new CfnCondition(stack, 'HasNoFhirServerSecret', { expression: isEmpty(secretArn) });
   const none = `arn:${Aws.PARTITION}:secretsmanager:${Aws.REGION}:${Aws.ACCOUNT_ID}:secret:none`;
   return {
-    settings: { fhirServerUrl: url, fhirServerSecretArn: secretArn },
+    settings: platform.parametersFor('users of the FHIR server'),
     secretResource: Fn.conditionIf(hasNoSecret.logicalId, none, secretArn).toString(),
   };
 };

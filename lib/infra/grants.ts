@@ -1,20 +1,10 @@
 import { Aws } from 'aws-cdk-lib';
 import { type IGrantable, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
+import type { ItemAction, ObjectAction } from '../pipeline/topology/definition.ts';
 import { acknowledge } from './acknowledge.ts';
 import type { KafkaUser } from './kafka-user.ts';
 import type { Platform } from './platform.ts';
-
-type ItemAction =
-  | 'GetItem'
-  | 'PutItem'
-  | 'UpdateItem'
-  | 'DeleteItem'
-  | 'Query'
-  | 'BatchGetItem'
-  | 'BatchWriteItem'
-  | 'ConditionCheckItem';
-type ObjectAction = 'GetObject' | 'PutObject' | 'DeleteObject';
 
 const KEY_SERVICES = ['secretsmanager', 's3', 'dynamodb', 'sns'];
 

@@ -1,5 +1,6 @@
 import { CfnResource, Token } from 'aws-cdk-lib';
-import { type SettingName, variableOf } from '../core/settings.ts';
+import type { Parameter } from '../core/parameter-kinds.ts';
+import { PARAMETER_SETTINGS, type SettingName, variableOf } from '../core/settings.ts';
 import type { Platform } from './platform.ts';
 
 const ENVIRONMENT_BYTES = 4096;
@@ -7,10 +8,10 @@ const RESOURCES_PER_STACK = 500;
 const USUAL_LENGTH = 40;
 
 /** The most that CloudFormation fills in, where that is more than a name or a number. */
-export const LONGEST = {
-  allowedEndpoints: 1000,
-  fhirServerUrl: 250,
-  fhirServerSecretArn: 250,
+const LONGEST = {
+  ...Object.fromEntries(
+    Object.entries<Parameter>(PARAMETER_SETTINGS).map(([name, { maxLength = USUAL_LENGTH }]) => [name, maxLength]),
+  ),
   clusterArn: 160,
   kafkaSecretArn: 160,
   kafkaCaSecretArn: 160,

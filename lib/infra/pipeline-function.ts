@@ -11,8 +11,7 @@ import { acknowledge } from './acknowledge.ts';
 import { Grants } from './grants.ts';
 import type { KafkaUser } from './kafka-user.ts';
 import { createFunction, functionArnOf } from './node-function.ts';
-import type { Platform } from './platform.ts';
-import type { SettingValues } from './shared-settings.ts';
+import type { Platform, SettingValues } from './platform.ts';
 
 // What Lambda itself needs to attach a function, or its poller, to the VPC.
 const NETWORK_READS = [

@@ -1,6 +1,8 @@
 import { CrossStackReferences, ReferenceStrength, Stack, type StackProps } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { wrongSettings } from '../pipeline/topology/faults.ts';
+import { BUILT_IN_STAGES, readsErrors } from '../pipeline/topology/stages.ts';
+import { addBuiltInStage } from './built-in-stages.ts';
 import { addClients } from './clients.ts';
 import { findConflicts } from './conflicts.ts';
 import { findExcesses } from './limits.ts';
@@ -11,12 +13,7 @@ import { Platform, type PlatformProps } from './platform.ts';
 import { addRoutes } from './routes.ts';
 import { addAdmin } from './stages/admin.ts';
 import { addApi } from './stages/api.ts';
-import { addDeliver } from './stages/deliver.ts';
-import { addForwardErrors } from './stages/forward-errors.ts';
-import { addMatch } from './stages/match.ts';
-import { addStore } from './stages/store.ts';
 import { addTick } from './stages/tick.ts';
-import { addTransform } from './stages/transform.ts';
 import { addWatch } from './stages/watch.ts';
 
 export interface PipelineStackProps extends StackProps {
@@ -41,15 +38,12 @@ export class PipelineStack extends Stack {
     const platform = new Platform(this, parts);
 
     addAdmin(platform);
-    addTransform(platform);
-    addStore(platform);
-    addMatch(platform);
-    addDeliver(platform);
+    for (const stage of BUILT_IN_STAGES) if (!readsErrors(stage.name)) addBuiltInStage(platform, stage);
     addTick(platform);
     addRoutes(platform);
     extend?.(platform);
-    // These three come last, since they serve every stage before them.
-    addForwardErrors(platform);
+    // These come last, since they serve every stage before them.
+    for (const stage of BUILT_IN_STAGES) if (readsErrors(stage.name)) addBuiltInStage(platform, stage);
     addWatch(platform);
     addApi(platform);
     addListener(platform);

@@ -1,17 +1,31 @@
 import type { Stack } from 'aws-cdk-lib';
 import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
-import { packJson, type Topics } from '../core/settings.ts';
+import { PARAMETER_SETTINGS, type ParameterSettingName, packJson, type SettingName } from '../core/settings.ts';
 import type { WardwireConfig } from '../pipeline/config/define.ts';
 import type { Deployment } from '../pipeline/topology/deployment.ts';
+import type { BUILT_IN_FUNCTIONS, Topics } from '../pipeline/topology/stages.ts';
 import type { Bundles } from './bundling/bundles.ts';
 import type { DataStack } from './data-stack.ts';
-import { type FhirServerParameters, fhirServerParameters } from './fhir-server.ts';
+import { connectFhirServer, type FhirServer } from './fhir-server.ts';
 import { KafkaAccess } from './kafka-access.ts';
 import type { KafkaUser } from './kafka-user.ts';
 import { Alarms } from './monitoring/alarms.ts';
+import { declareSettingParameters } from './parameters.ts';
 import type { PipelineFunction } from './pipeline-function.ts';
-import { type SettingValues, settingParameters } from './shared-settings.ts';
 import type { Stage } from './stage.ts';
+
+export type SettingValues = Partial<Record<SettingName, string>>;
+
+/** What a parameter's `readBy` may name. */
+type Reader =
+  | (typeof BUILT_IN_FUNCTIONS)[number]
+  | 'listener'
+  | 'every function'
+  | 'every route'
+  | 'users of the charts'
+  | 'users of the FHIR server';
+
+const READERS: Record<ParameterSettingName, { readonly readBy: readonly Reader[] }> = PARAMETER_SETTINGS;
 
 export interface PlatformProps {
   readonly config: WardwireConfig;
@@ -36,8 +50,8 @@ export class Platform {
   readonly data: DataStack;
   readonly bundles: Bundles;
   readonly topics: Topics;
-  readonly parameters: ReturnType<typeof settingParameters> & FhirServerParameters['settings'];
-  readonly fhirServer: FhirServerParameters;
+  readonly parameters: Readonly<Record<ParameterSettingName, string>>;
+  readonly fhirServer: FhirServer;
   readonly access: KafkaAccess;
   readonly alarms: Alarms;
   /** The functions so far, stages included. Each adds itself. */
@@ -59,8 +73,8 @@ export class Platform {
     this.bundles = bundles;
     this.topics = deployment.topicNames;
     this.errorTopics = new Set([this.topics.errors]);
-    this.fhirServer = fhirServerParameters(stack);
-    this.parameters = { ...settingParameters(stack, data.retention.parameterName), ...this.fhirServer.settings };
+    this.parameters = declareSettingParameters(stack, data.retention.parameterName);
+    this.fhirServer = connectFhirServer(this);
     this.access = new KafkaAccess(this);
     this.alarms = new Alarms(this);
   }
@@ -76,7 +90,7 @@ export class Platform {
 
   /** The settings of a function that stores bundles. */
   get chartSettings(): SettingValues {
-    return { chartTable: this.data.charts.tableName, mentions: this.parameters.mentions };
+    return { chartTable: this.data.charts.tableName, ...this.parametersFor('users of the charts') };
   }
 
   /** Its members may call any address and port. */
@@ -88,22 +102,30 @@ export class Platform {
     return this.#outbound;
   }
 
+  /** The values of the parameters whose `readBy` names `reader`. */
+  parametersFor(reader: string): SettingValues {
+    return Object.fromEntries(
+      Object.entries(this.parameters).filter(([name]) =>
+        READERS[name as ParameterSettingName].readBy.some((each) => each === reader),
+      ),
+    );
+  }
+
   /** The settings that anything which connects to Kafka is given. */
   settingsFor(name: string, user: KafkaUser): SettingValues {
-    const { deployment, data, parameters } = this;
+    const { deployment, data } = this;
     const { cluster, producer } = deployment;
     return {
       environment: deployment.name,
       stage: name,
-      logLevel: parameters.logLevel,
+      ...this.parametersFor('every function'),
+      ...this.parametersFor(name),
       ...(cluster.kind === 'self-managed'
         ? { brokers: cluster.brokers.join(), kafkaAuth: cluster.auth, kafkaCaSecretArn: cluster.caSecretArn }
         : { clusterArn: data.kafka.clusterArn }),
       kafkaSecretArn: user.secretArn,
-      compression: parameters.compression,
       producer: producer && JSON.stringify(producer),
       topics: JSON.stringify(this.topics),
-      retentionDays: parameters.retentionDays,
       table: data.table.tableName,
       bucket: data.bucket.bucketName,
     };

@@ -1,6 +1,7 @@
 import { Annotations, CfnOutput } from 'aws-cdk-lib';
 import { ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { TUNING_PARAMETERS, type TuningName } from '../core/parameters.ts';
 import { modulePath } from '../core/paths.ts';
 import { toEnvironment } from '../core/settings.ts';
 import { destinationsOf, formatsOf, type RouteDefinition } from '../pipeline/routes/definition.ts';
@@ -11,10 +12,9 @@ import { topicNamed } from '../pipeline/topology/deployment.ts';
 import { faultsIn } from '../pipeline/topology/faults.ts';
 import { acknowledge } from './acknowledge.ts';
 import { Grants } from './grants.ts';
-import type { Platform } from './platform.ts';
-import type { SettingValues } from './shared-settings.ts';
+import { pascalCase } from './parameters.ts';
+import type { Platform, SettingValues } from './platform.ts';
 import { Stage } from './stage.ts';
-import { pascalCase, TUNING_BOUNDS } from './tuning.ts';
 
 const definedIn = <Values extends object>(values: Values) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;
@@ -29,8 +29,8 @@ const settingsOf = ({ deployment }: Platform, { settings }: RoutePlan): SettingV
 };
 
 const tuningFaults = ({ settings }: RoutePlan): string[] =>
-  Object.entries(TUNING_BOUNDS).flatMap(([name, { min, max }]) => {
-    const value = settings[name as keyof typeof TUNING_BOUNDS] ?? min;
+  Object.entries(TUNING_PARAMETERS).flatMap(([name, { min, max }]) => {
+    const value = settings[name as TuningName] ?? min;
     return Number.isInteger(value) && value >= min && value <= max
       ? []
       : `for ${name}, use a whole number from ${min} to ${max}`;
@@ -55,7 +55,6 @@ const partitionFaults = ({ deployment }: Platform, { definition, settings, reads
 const addStage = (platform: Platform, plan: RoutePlan, { steps, format }: RouteDefinition): Stage => {
   const { name, reads, writes, groupId, errorTopic, settings } = plan;
   const { batchSize, batchingWindowSeconds, memoryMb, timeoutSeconds, concurrency, enabled } = settings;
-  const { timezone, processingIds, fhirServerUrl, fhirServerSecretArn } = platform.parameters;
   const stores = steps.some(({ kind }) => kind === 'store');
   const usesServer = stores || format.kind === 'resourceMessage';
   const stage = new Stage(platform, name, {
@@ -74,10 +73,9 @@ const addStage = (platform: Platform, plan: RoutePlan, { steps, format }: RouteD
     tuning: definedIn({ batchSize, batchingWindowSeconds, memoryMb, timeoutSeconds, concurrency, enabled }),
     settings: {
       ...settingsOf(platform, plan),
-      timezone,
-      processingIds,
+      ...platform.parametersFor('every route'),
       ...(stores && platform.chartSettings),
-      ...(usesServer && { fhirServerUrl, fhirServerSecretArn }),
+      ...(usesServer && platform.fhirServer.settings),
     },
   });
   if (usesServer) stage.grants.fhirServer();

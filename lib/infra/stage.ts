@@ -1,11 +1,10 @@
 import { Token } from 'aws-cdk-lib';
 import type { CfnEventSourceMapping } from 'aws-cdk-lib/aws-lambda';
 import { groupIdOf } from '../pipeline/topology/deployment.ts';
-import { STAGE_NAMES } from '../pipeline/topology/deployment-schema.ts';
+import { DEFAULT_TUNING, type Tuning } from './parameters.ts';
 import { PipelineFunction, type PipelineFunctionProps } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
 import { addTrigger, type Source } from './trigger.ts';
-import { DEFAULT_TUNING, type Tuning, tuningParameters } from './tuning.ts';
 
 /**
  * What a stage of your own reads and runs.
@@ -24,7 +23,7 @@ export interface StageProps extends Omit<PipelineFunctionProps, 'memoryMb' | 'ti
   readonly errorTopic?: string | undefined;
   /** False for a stage that writes to no topic, not even errors or audit. @default true */
   readonly produces?: boolean | undefined;
-  /** A built-in stage's values are the defaults of its parameters. */
+  /** Laid over the defaults that a route has too. */
   readonly tuning?: Partial<Tuning> | undefined;
 }
 
@@ -40,10 +39,9 @@ export class Stage extends PipelineFunction {
   readonly tuning: Tuning;
 
   constructor(platform: Platform, name: string, props: StageProps) {
-    const { topics, deployment, stack } = platform;
+    const { topics, deployment } = platform;
     const { groupId = groupIdOf(deployment, name), errorTopic = topics.errors, startingPosition = 'earliest' } = props;
-    const values = { ...DEFAULT_TUNING, ...props.tuning };
-    const tuning = STAGE_NAMES.some((builtIn) => builtIn === name) ? tuningParameters(stack, name, values) : values;
+    const tuning = { ...DEFAULT_TUNING, ...props.tuning };
     super(platform, name, {
       ...props,
       memoryMb: tuning.memoryMb,

@@ -1,8 +1,8 @@
 import { CfnEventSourceMapping, type CfnEventSourceMappingProps } from 'aws-cdk-lib/aws-lambda';
 import type { Trigger } from './admin/triggers.ts';
+import type { Tuning } from './parameters.ts';
 import type { PipelineFunction } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
-import type { Tuning } from './tuning.ts';
 
 export interface Source {
   readonly topic: string;

@@ -6,8 +6,8 @@ import { modulePath } from '../core/paths.ts';
 import type { WardwireConfig } from '../pipeline/config/define.ts';
 import type { LoadedConfig } from '../pipeline/config/load.ts';
 import { checkDeployment, type DeploymentConfig } from '../pipeline/topology/deployment.ts';
-import { BUILT_IN_USERS } from '../pipeline/topology/deployment-schema.ts';
 import { faultsIn } from '../pipeline/topology/faults.ts';
+import { BUILT_IN_FUNCTIONS } from '../pipeline/topology/stages.ts';
 import { Bundles } from './bundling/bundles.ts';
 import { DataStack } from './data-stack.ts';
 import { PipelineStack, type PipelineStackProps } from './pipeline-stack.ts';
@@ -61,9 +61,7 @@ export const addWardwire = (scope: Construct, props: WardwireProps = {}): Wardwi
   faults.push(...codeFaults(config, file));
   const { outdir } = CdkStage.of(scope) ?? (scope as App);
   const bundles = new Bundles({ configFile: file, codeMapFiles: config.codeMapFiles }, resolve(outdir, 'bundles'));
-  bundles.prepare(
-    [...BUILT_IN_USERS, 'deliver-slow', 'partition-guard'].map((name) => modulePath(`functions/${name}`)),
-  );
+  bundles.prepare(BUILT_IN_FUNCTIONS.map((name) => modulePath(`functions/${name}`)));
   const data = new DataStack(scope, deployment, bundles, stackProps);
   return {
     data,

@@ -1,8 +1,12 @@
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ENABLED_PARAMETER, TUNING_PARAMETERS } from '../../lib/core/parameters.ts';
+import { PARAMETER_SETTINGS, variableOf } from '../../lib/core/settings.ts';
+import { pascalCase } from '../../lib/infra/parameters.ts';
+import { CONFIGURABLE_STAGES } from '../../lib/pipeline/topology/stages.ts';
 import { CONFIGS } from './shapes.ts';
-import { resolve, synth } from './support.ts';
+import { ofType, resolve, synth } from './support.ts';
 
 const stacks = synth();
 const declared = stacks.flatMap(({ stackName, template }) =>
@@ -54,11 +58,7 @@ const REACHES = {
   AlertEmail: ['interfaces@example.org', (live) => live.one('AWS::SNS::Subscription')?.Endpoint],
   LagAlarmSeconds: [77, (live) => live.alarm('lag/store').Threshold],
   FeedSilenceMinutes: [45, (live) => live.alarm('feed-silent').EvaluationPeriods],
-  ...stageParameters('Transform', 'transform', 0),
-  ...stageParameters('Store', 'store', 1),
-  ...stageParameters('Match', 'match', 2),
-  ...stageParameters('Deliver', 'deliver', 3),
-  ...stageParameters('ForwardErrors', 'forward-errors', 4),
+  ...Object.assign({}, ...CONFIGURABLE_STAGES.map((stage, index) => stageParameters(pascalCase(stage), stage, index))),
 };
 const NEEDS = {
   FhirServerSecretArn: { FhirServerUrl: 'https://fhir.example.org' },
@@ -70,16 +70,65 @@ test.each(Object.entries(REACHES))('%s reaches what it names', async (name, [val
   expect(`${read(await resolve(stacks, { ...NEEDS[name], [name]: value }))}`).toBe(`${value}`);
 });
 
-test('each parameter is tested above, described, grouped and documented', () => {
-  expect(declared.map(({ name }) => name).sort()).toEqual([...Object.keys(REACHES), 'RetentionDaysSource'].sort());
+test('each parameter is under a heading, and is tested above or becomes a setting', () => {
   const grouped = stacks.flatMap(({ template }) =>
     template.Metadata['AWS::CloudFormation::Interface'].ParameterGroups.flatMap((group) => group.Parameters),
   );
-  for (const { name, Description } of declared) {
-    expect(Description.length).toBeGreaterThan(10);
-    expect(grouped).toContain(name);
-    expect(docs).toContain(`${name.replace(/^(Transform|Store|Match|Deliver(?!y)|ForwardErrors)/, '')}\``);
-  }
+  expect(grouped.sort()).toEqual(declared.map(({ name }) => name).sort());
+  const settings = Object.entries(PARAMETER_SETTINGS).map(([key, { name = pascalCase(key) }]) => name);
+  expect(grouped.filter((name) => !REACHES[name] && !settings.includes(name))).toEqual([]);
+});
+
+test.each(Object.entries(PARAMETER_SETTINGS))('the setting %s reaches the functions that read it', (key, parameter) => {
+  const { name = pascalCase(key), readBy } = parameter;
+  const given = ofType(stacks[1], 'AWS::Lambda::Function').flatMap(({ Properties: { FunctionName, Environment } }) =>
+    Environment.Variables[variableOf(key)]?.Ref === name ? FunctionName.replace('wardwire-', '') : [],
+  );
+  expect(given).not.toEqual([]);
+  expect(given).toEqual(expect.arrayContaining(readBy.filter((reader) => !reader.includes(' '))));
+});
+
+/** The manual's table whose first cell is `corner`, as plain text by the name in each row. */
+const documented = (corner) => {
+  const cellsOf = (row) =>
+    row
+      .replace(/`|\[|\]\(.*?\)/g, '')
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim());
+  const tables = docs.match(/^(\|.*\n)+/gm).map((table) => table.trim().split('\n').map(cellsOf));
+  const [, , ...rows] = tables.find(([[first]]) => first === corner);
+  return Object.fromEntries(rows.map(([name, ...cells]) => [name, cells]));
+};
+
+/** The manual may go on after the description. */
+const rowOf = ({ Default = 'required', MinValue, MaxValue, AllowedValues = [], Description }) => [
+  `${Default}` || 'none',
+  MinValue === undefined ? AllowedValues.join(', ') : `${MinValue} to ${MaxValue}`,
+  expect.stringContaining(Description),
+];
+
+const prefixes = CONFIGURABLE_STAGES.map(pascalCase);
+const endings = Object.entries({ ...TUNING_PARAMETERS, enabled: ENABLED_PARAMETER });
+
+test.each(['wardwire', 'wardwire-data'])('the manual gives each parameter of %s as the template does', (stack) => {
+  const ofStages = prefixes.flatMap((prefix) => endings.map(([key]) => prefix + pascalCase(key)));
+  const rows = declared
+    .filter(({ stackName, name }) => stackName === stack && !ofStages.includes(name))
+    .map((parameter) => [parameter.name, rowOf(parameter)]);
+  expect(documented(stack)).toEqual(Object.fromEntries(rows));
+});
+
+test("the manual gives the stages' parameters, with each default that differs from the usual one", () => {
+  const rows = endings.map(([key, usual]) => {
+    const ofStages = prefixes.map((prefix) => declared.find(({ name }) => name === prefix + pascalCase(key)));
+    const exceptions = ofStages.flatMap(({ Default }, index) =>
+      Default === usual.default ? [] : `${Default} for ${prefixes[index]}`,
+    );
+    return [pascalCase(key), rowOf({ ...ofStages[0], Default: [usual.default, ...exceptions].join('; ') })];
+  });
+  expect(documented('Ending')).toEqual(Object.fromEntries(rows));
+  for (const prefix of prefixes) expect(docs).toContain(`\`${prefix}\``);
 });
 
 test('only the time zone is required, and no parameter is exported', () => {

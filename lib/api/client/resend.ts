@@ -1,5 +1,6 @@
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
+import { MAIN_LINE, sourceTopicOf } from '../../pipeline/topology/stages.ts';
 import { parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Swept } from '../resend/sweep.ts';
 import { withClaim } from './claim.ts';
@@ -115,7 +116,8 @@ export type ReprocessOptions = Omit<Input<'change/reprocess'>, 'partition' | 'be
 
 /** Subscribers have never had these messages, so they must not go into the charts quietly. */
 const failedMessages = async (client: ApiClient) => {
-  const failed = (await listOpen(client)).filter(({ stage }) => stage === 'transform' || stage === 'store');
+  const beforeCharts: readonly string[] = MAIN_LINE.filter((stage) => !sourceTopicOf(stage)?.carriesEvents);
+  const failed = (await listOpen(client)).filter(({ stage }) => beforeCharts.includes(stage));
   return (await describeErrors(client, failed)).flatMap(({ origin }) => parsePosition(origin) ?? []);
 };
 

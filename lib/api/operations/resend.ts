@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
+import { readsErrors } from '../../pipeline/topology/stages.ts';
 import { HEADER } from '../../runtime/kafka/headers.ts';
 import { isWithin, periodSchema, positionSchema } from '../../runtime/kafka/span.ts';
 import { HttpError } from '../http.ts';
@@ -14,7 +15,7 @@ const { topic, partition, offset } = positionSchema.shape;
 
 /** Error topics are read too, but by a stage that never fails a record. */
 const takesReplays = ({ settings }: Context, stage: string, source: string): boolean =>
-  stage !== 'forward-errors' && settings.consumers.some((each) => each.stage === stage && each.topic === source);
+  !readsErrors(stage) && settings.consumers.some((each) => each.stage === stage && each.topic === source);
 
 const replayInput = z.object({
   stage: errorNameSchema.shape.stage,

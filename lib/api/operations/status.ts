@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Settings } from '../../core/settings.ts';
 import { isTick } from '../../pipeline/deliver/tick.ts';
 import { summarizeErrors } from '../../pipeline/errors/archive.ts';
+import { sourceTopicOf } from '../../pipeline/topology/stages.ts';
 import { readAt, scanAll } from '../../runtime/kafka/scan.ts';
 import { isOpen, type Span, sizeOf } from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
@@ -35,7 +36,7 @@ const progressOf = async (context: Context, { stage, groupId, topic }: Settings[
     stage,
     topic,
     /** Records that reached the topic in the last minute. */
-    perMinute: sizeOf(recent) - (stage === 'deliver' ? await countTicks(context, recent) : 0),
+    perMinute: sizeOf(recent) - (sourceTopicOf(stage)?.carriesTicks ? await countTicks(context, recent) : 0),
     lag: sizeOf(pending),
     oldestWaitingAt: times.length ? Math.min(...times) : undefined,
   };

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { decodeEvent, encodeEvent, isChartEvent } from '../../fhir/event.ts';
+import { sourceTopicOf } from '../../pipeline/topology/stages.ts';
 import { arrivalTimeOf, listHeaders, originOf } from '../../runtime/kafka/event.ts';
 import { formatPosition, HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
 import { groupHeaders, type OutgoingRecord } from '../../runtime/kafka/record.ts';
@@ -11,7 +12,7 @@ const FLUSH_BYTES = 4_000_000;
 /** For any outside consumer of the bundles topic, which expects a bundle. */
 const EMPTY_BUNDLE = JSON.stringify({ resourceType: 'Bundle', type: 'transaction' });
 
-export const carriesEvents = (stage: string): boolean => stage === 'match' || stage === 'deliver';
+export const carriesEvents = (stage: string): boolean => sourceTopicOf(stage)?.carriesEvents ?? false;
 
 const headersFor = (record: StageRecord, stage: string) => ({
   [HEADER.version]: HEADERS_VERSION,

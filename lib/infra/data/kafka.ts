@@ -3,7 +3,7 @@ import { type ISecurityGroup, Peer, Port, SecurityGroup } from 'aws-cdk-lib/aws-
 import { CfnBatchScramSecret, CfnTopic } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
 import { type Deployment, topicNamed } from '../../pipeline/topology/deployment.ts';
-import { BUILT_IN_USERS } from '../../pipeline/topology/deployment-schema.ts';
+import { BUILT_IN_USERS } from '../../pipeline/topology/stages.ts';
 import { countReplicas } from '../admin/replica-limit.ts';
 import { topicConfigs } from '../admin/topic-configs.ts';
 import type { Bundles } from '../bundling/bundles.ts';

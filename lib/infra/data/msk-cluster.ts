@@ -3,19 +3,20 @@ import { CfnScalableTarget, CfnScalingPolicy } from 'aws-cdk-lib/aws-application
 import { type IVpc, Peer, Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnCluster, CfnConfiguration } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
+import { RESOURCE_PARAMETERS } from '../../core/parameters.ts';
 import { REPLICA_FIX, REPLICA_LIMITS } from '../admin/replica-limit.ts';
 import { connect } from '../connect.ts';
 import { type LogSettings, logGroup, RETAIN } from '../log-group.ts';
-import { ParameterGroup } from '../parameters.ts';
+import { declareParameters } from '../parameters.ts';
 import { LONGEST_TOPIC_DAYS } from './retention.ts';
 
 export const SCRAM_PORT = 9096;
 const ZOOKEEPER_VERSION = '3.9.x';
 const SMALLEST_BROKER = 'kafka.t3.small';
-const BROKER_COUNTS = [3, 6, 9, 12, 15, 18, 24, 30];
 const GROW_AT_PERCENT = 60;
-// A list, since a template's rules cannot compare numbers.
-const DISK_GIB = [10, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_384].map(String);
+const HEADING = 'Kafka cluster (change one a deployment)';
+const BROKER_COUNTS = RESOURCE_PARAMETERS[HEADING].brokerCount.values;
+const DISK_GIB = RESOURCE_PARAMETERS[HEADING].brokerStorageGiB.values.map(String);
 
 const SERVER_PROPERTIES = {
   'auto.create.topics.enable': false,
@@ -27,19 +28,11 @@ const SERVER_PROPERTIES = {
 };
 
 const brokerParameters = (stack: Stack) => {
-  const group = new ParameterGroup(stack, 'Kafka cluster (change one a deployment)');
-  const version = group.choice('KafkaVersion', 'The version of Kafka. It can only go up', [
-    '4.1.x.kraft',
-    '4.0.x.kraft',
-    '3.9.x.kraft',
-    ZOOKEEPER_VERSION,
-  ]);
-  const type = group.text('BrokerType', 'The size of each broker', {
-    default: 'kafka.m7g.large',
-    allowedPattern: 'kafka\\.(t3\\.small|m(5|7g|8g)\\.\\d*x?large)',
-    constraintDescription: 'must be a Standard broker, such as kafka.m7g.large',
-  });
-  group.rule('SmallestBrokerNeedsZooKeeper', {
+  const declared = declareParameters(stack, HEADING);
+  const { brokerCount: count, brokerStorageGiB: storage, brokerMaxStorageGiB: maxStorage } = declared;
+  const version = declared.kafkaVersion.valueAsString;
+  const type = declared.brokerType.valueAsString;
+  new CfnRule(stack, 'SmallestBrokerNeedsZooKeeper', {
     ruleCondition: Fn.conditionEquals(type, SMALLEST_BROKER),
     assertions: [
       {
@@ -48,17 +41,8 @@ const brokerParameters = (stack: Stack) => {
       },
     ],
   });
-  const count = group.add('BrokerCount', 'How many brokers, the same number in each of three zones', {
-    type: 'Number',
-    default: '3',
-    allowedValues: BROKER_COUNTS.map(String),
-  });
-  const disk = (name: string, description: string, usual: number) =>
-    group.add(name, description, { type: 'Number', default: `${usual}`, allowedValues: DISK_GIB });
-  const storage = disk('BrokerStorageGiB', "Each broker's disk at the start", 100);
-  const maxStorage = disk('BrokerMaxStorageGiB', "The size to which each broker's disk may grow", 2000);
   for (const [index, size] of DISK_GIB.entries())
-    group.rule(`DiskOf${size}FitsMaximum`, {
+    new CfnRule(stack, `DiskOf${size}FitsMaximum`, {
       ruleCondition: Fn.conditionEquals(storage.value, size),
       assertions: [
         {

@@ -7,7 +7,7 @@ import { acknowledge } from '../acknowledge.ts';
 import type { Bundles } from '../bundling/bundles.ts';
 import type { LogSettings } from '../log-group.ts';
 import { createFunction, functionArnOf } from '../node-function.ts';
-import { ParameterGroup } from '../parameters.ts';
+import { declareParameters } from '../parameters.ts';
 
 interface PartitionGuardProps {
   readonly name: string;
@@ -24,11 +24,7 @@ export class PartitionGuard extends Construct {
 
   constructor(scope: Construct, id: string, { name, cluster, clusterArn, logs, bundles }: PartitionGuardProps) {
     super(scope, id);
-    const drained = new ParameterGroup(Stack.of(this), 'Partitions').number(
-      'DrainedForPartitions',
-      'After the drain that the runbook describes, the new number of partitions',
-      { default: 0, min: 0, max: 1000 },
-    );
+    const { drainedForPartitions } = declareParameters(Stack.of(this), 'Partitions');
     const { lambda, role } = createFunction(this, logs, {
       functionName: `${name}-partition-guard`,
       description: 'Refuses more partitions on a topic that was not drained',
@@ -66,7 +62,7 @@ export class PartitionGuard extends Construct {
         ServiceTimeout: '300',
         ClusterArn: clusterArn,
         Partitions: Lazy.any({ produce: () => this.#partitions }),
-        DrainedForPartitions: drained.valueAsString,
+        DrainedForPartitions: drainedForPartitions.valueAsString,
         WatchFunction: watch,
         // A new cluster's room is checked by the template's rules, before it is made.
         SharedReplicationFactor: cluster.kind === 'msk' ? cluster.replicationFactor : undefined,

@@ -1,23 +1,14 @@
 import { CfnCondition, Duration, Fn } from 'aws-cdk-lib';
 import { ComparisonOperator, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { CfnSubscription } from 'aws-cdk-lib/aws-sns';
-import { ParameterGroup } from '../parameters.ts';
+import { declareParameters } from '../parameters.ts';
 import type { Platform } from '../platform.ts';
 import type { Stage } from '../stage.ts';
 import { anyStage, MINUTE, ownMetric, recordAge, waitingRecords, worstBroker } from './metrics.ts';
 
 const DISK_PERCENT = 80;
 
-const sendAlertsByEmail = ({ stack, data }: Platform, group: ParameterGroup): void => {
-  const endpoint = group.text(
-    'AlertEmail',
-    'Where alerts go, once the address has confirmed it. They hold no patient data',
-    {
-      default: '',
-      allowedPattern: '([^@\\s,;]+@[^@\\s,;]+\\.[^@\\s,;]+)?',
-      constraintDescription: 'must be empty, or one email address',
-    },
-  );
+const sendAlertsByEmail = ({ stack, data }: Platform, endpoint: string): void => {
   const subscription = new CfnSubscription(stack, 'AlertSubscription', {
     topicArn: data.alerts.topicArn,
     protocol: 'email',
@@ -128,21 +119,10 @@ const watchBrokers = ({ alarms }: Platform, clusterArn: string): void => {
 };
 
 export const watchPipeline = (platform: Platform): void => {
-  const group = new ParameterGroup(platform.stack, 'Alerts');
-  sendAlertsByEmail(platform, group);
-  const lag = group.number('LagAlarmSeconds', 'Seconds that records may wait for a stage', {
-    default: 300,
-    min: 10,
-    max: 86_400,
-  });
-  const silence = group.number('FeedSilenceMinutes', 'Minutes that a feed may send nothing', {
-    default: 120,
-    min: 5,
-    max: 1440,
-  });
-
-  for (const stage of platform.stages) watchStage(platform, stage, lag.valueAsNumber);
-  watchFeeds(platform, silence.valueAsNumber);
+  const { alertEmail, lagAlarmSeconds, feedSilenceMinutes } = declareParameters(platform.stack, 'Alerts');
+  sendAlertsByEmail(platform, alertEmail.valueAsString);
+  for (const stage of platform.stages) watchStage(platform, stage, lagAlarmSeconds.valueAsNumber);
+  watchFeeds(platform, feedSilenceMinutes.valueAsNumber);
   watchFailures(platform);
   const { clusterArn } = platform.data.kafka;
   if (clusterArn) watchBrokers(platform, clusterArn);

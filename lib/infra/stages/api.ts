@@ -35,18 +35,12 @@ const ACCESS_LOG = {
 
 const addFunction = (platform: Platform): PipelineFunction => {
   const { consumers, errorTopics, deployment } = platform;
-  const { timezone, processingIds, fhirServerUrl, allowedEndpoints, deliveryTimeoutSeconds } = platform.parameters;
   const read = consumers.map(({ topic }) => topic);
   const api = new PipelineFunction(platform, 'api', {
     description: 'Serves the command line and the console',
     writes: read.filter((topic) => !errorTopics.has(topic)),
     callsOutside: true,
     settings: {
-      timezone,
-      processingIds,
-      fhirServerUrl,
-      allowedEndpoints,
-      deliveryTimeoutSeconds,
       chartTable: platform.data.charts.tableName,
       consumers: platform.consumersSetting,
     },

@@ -3,6 +3,7 @@ import { openTable } from '../../runtime/aws/table.ts';
 import { findKafka, KAFKA_SETTINGS } from '../../runtime/kafka/client.ts';
 import { createProducer } from '../../runtime/kafka/producer.ts';
 import { sharedBucket, sharedProducer } from '../../runtime/kafka/resources.ts';
+import { readTopics } from '../topology/stages.ts';
 import { DELIVERY_SETTINGS, type DeliveryOptions } from './context.ts';
 import { createTopicCheck } from './topic-check.ts';
 
@@ -12,12 +13,18 @@ export const connectDelivery = (): DeliveryOptions => {
     ...KAFKA_SETTINGS,
     ...DELIVERY_SETTINGS,
     'table',
-    'topics',
     'allowedEndpoints',
     'fhirServerUrl',
     'fhirServerSecretArn',
   ]);
   const bucket = sharedBucket();
   const topicExists = createTopicCheck(createProducer({ ...settings, access: () => findKafka(settings), bucket }));
-  return { ...settings, table: openTable(settings.table), bucket, producer: sharedProducer(), topicExists };
+  return {
+    ...settings,
+    topics: readTopics(),
+    table: openTable(settings.table),
+    bucket,
+    producer: sharedProducer(),
+    topicExists,
+  };
 };

@@ -1,12 +1,13 @@
 import pLimit from 'p-limit';
 import { finishAll, limitByKey } from '../../core/concurrency.ts';
-import type { Settings, Topics } from '../../core/settings.ts';
+import type { Settings } from '../../core/settings.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import type { Producer } from '../../runtime/kafka/producer.ts';
 import type { Batch } from '../../runtime/kafka/stage.ts';
 import { subscriptionFinder } from '../subscriptions/copies.ts';
 import { type Place, readQueues } from '../subscriptions/queue-items.ts';
+import type { Topics } from '../topology/stages.ts';
 import { type CourierOptions, createCourier } from './courier.ts';
 import { MAX_OPEN_REQUESTS, openDispatch } from './dispatch.ts';
 import { Paces } from './pace.ts';

@@ -1,5 +1,4 @@
 import { PermanentError } from '../../core/errors.ts';
-import type { Topics } from '../../core/settings.ts';
 import { count } from '../../core/telemetry.ts';
 import type { FhirClient } from '../../fhir/client.ts';
 import { eventsOfRecord } from '../../fhir/decode.ts';
@@ -15,6 +14,7 @@ import type { SubscriptionIndex } from '../../search/index.ts';
 import { indexOfSubscriptions } from '../subscriptions/copies.ts';
 import { matchingRules } from '../subscriptions/matching.ts';
 import type { Rule } from '../subscriptions/subscription.ts';
+import type { Topics } from '../topology/stages.ts';
 
 interface MatchStageOptions extends FhirServerSettings {
   readonly table: Table;

@@ -1,9 +1,5 @@
 import { z } from 'zod';
-
-export const STAGE_NAMES = ['transform', 'store', 'match', 'deliver', 'forward-errors'] as const;
-/** The Kafka users that every deployment has. */
-export const BUILT_IN_USERS = ['admin', ...STAGE_NAMES, 'tick', 'watch', 'api'] as const;
-const TOPIC_ROLES = ['hl7v2', 'bundles', 'matching', 'delivery', 'slow', 'errors', 'audit'] as const;
+import { CONFIGURABLE_STAGES, isReservedName, TOPIC_ROLES } from './stages.ts';
 
 // In a user's own CDK app, an id or ARN can be a token that only CloudFormation resolves.
 const identifier = (pattern: RegExp, example: string) =>
@@ -126,10 +122,7 @@ const client = z
   })
   .refine(({ produces, consumes }) => produces.length + consumes.length > 0, 'name a topic in produces or consumes');
 
-const clientName = shortName.refine(
-  (name) => ![...BUILT_IN_USERS, 'deliver-slow', 'listener', 'partition-guard'].some((user) => user === name),
-  'a built-in user has this name: rename it',
-);
+const clientName = shortName.refine((name) => !isReservedName(name), 'a built-in user has this name: rename it');
 
 export const deploymentSchema = z.strictObject({
   /** Names the stacks, functions, users and groups. Each environment in an account needs its own. */
@@ -142,7 +135,7 @@ export const deploymentSchema = z.strictObject({
   partitions: whole(1, 1000).default(12),
   topics: topics.prefault({}),
   /** @default `<deployment>.<stage>` */
-  groupIds: z.partialRecord(z.enum(STAGE_NAMES), groupId).default({}),
+  groupIds: z.partialRecord(z.enum(CONFIGURABLE_STAGES), groupId).default({}),
   /** Where `transform` and `match` begin on a topic that already holds records. */
   startingPosition: startingPosition.default('earliest'),
   /** For each trigger. They scale faster than Lambda's own, and are charged by the hour. */

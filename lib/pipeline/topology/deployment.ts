@@ -1,6 +1,6 @@
-import type { Topics } from '../../core/settings.ts';
 import { type DeploymentConfig, deploymentSchema, mismatches, type ParsedDeployment } from './deployment-schema.ts';
 import { describeIssues, salvage, wrongSettings } from './faults.ts';
+import { TOPIC_ROLES, type TopicRole, type Topics, topicOfRole } from './stages.ts';
 
 export type { DeploymentConfig };
 
@@ -13,15 +13,8 @@ export interface Deployment extends ParsedDeployment {
 const topicNamesOf = ({ prefix, names, smileCdr }: ParsedDeployment['topics']): Topics => {
   const smileName = smileCdr && `subscription-matching-${smileCdr.nodeId}-${smileCdr.moduleId}`;
   const matching = smileCdr?.replaceHyphensWithPeriods ? smileName?.replaceAll('-', '.') : smileName;
-  return {
-    hl7v2: names.hl7v2 ?? `${prefix}hl7v2.in`,
-    bundles: names.bundles ?? `${prefix}fhir.bundles`,
-    matching: names.matching ?? prefix + (matching ?? 'subscription.matching'),
-    delivery: names.delivery ?? `${prefix}subscription.delivery`,
-    slow: names.slow ?? `${prefix}subscription.slow`,
-    errors: names.errors ?? `${prefix}errors`,
-    audit: names.audit ?? `${prefix}audit`,
-  };
+  const defaultName = (role: TopicRole) => (role === 'matching' && matching) || topicOfRole(role).name;
+  return Object.fromEntries(TOPIC_ROLES.map((role) => [role, names[role] ?? prefix + defaultName(role)])) as Topics;
 };
 
 /** Every fault, and a deployment with defaults in place of the wrong settings, on which to look for more. */

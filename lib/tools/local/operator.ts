@@ -2,6 +2,7 @@ import { readSettings } from '../../core/settings.ts';
 import { openArchive } from '../../pipeline/errors/archive.ts';
 import { type Health, readHealth } from '../../pipeline/subscriptions/health.ts';
 import { createRegistry } from '../../pipeline/subscriptions/registry.ts';
+import { readTopics } from '../../pipeline/topology/stages.ts';
 import { openBucket } from '../../runtime/aws/bucket.ts';
 import { openTable } from '../../runtime/aws/table.ts';
 import { fetchBody } from '../../runtime/kafka/bodies.ts';
@@ -27,7 +28,6 @@ export interface Backlog {
 }
 
 const SETTINGS = [
-  'topics',
   'table',
   'chartTable',
   'bucket',
@@ -44,7 +44,8 @@ const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => t
 export const operate = (pipeline: LocalPipeline) => {
   const { cluster } = pipeline;
   const environments = pipeline.fleet.functions.values().map(({ spec }) => spec.environment);
-  const settings = readSettings(SETTINGS, Object.assign({}, ...environments));
+  const environment = Object.assign({}, ...environments);
+  const settings = { ...readSettings(SETTINGS, environment), topics: readTopics(environment) };
   const table = openTable(settings.table);
   const bucket = openBucket(settings.bucket);
   const reader = createTopicReader(async () => cluster.connect());

@@ -1,4 +1,5 @@
 import type { ArchivedError } from '../../pipeline/errors/archive.ts';
+import { builtInStage } from '../../pipeline/topology/stages.ts';
 import type { AuditEntry, AuditRecord } from '../../runtime/kafka/audit.ts';
 import { originOf } from '../../runtime/kafka/event.ts';
 import { formatPosition, parsePosition } from '../../runtime/kafka/headers.ts';
@@ -22,8 +23,6 @@ export interface Outcome {
   /** Of every stage, in the order in which their messages were sent. */
   readonly errors: readonly (Pick<ArchivedError, 'stage' | 'code' | 'message'> & { readonly where: string })[];
 }
-
-const BUILT_IN = ['transform', 'store', 'match', 'deliver'];
 
 const { compare } = new Intl.Collator('en', { numeric: true });
 
@@ -62,7 +61,7 @@ export const takeStock = async (operator: Operator): Promise<Outcome> => {
       messages[result === 'failed' ? result : outputs ? 'converted' : 'ignored']++;
       messages.unfinished--;
     }
-    if (BUILT_IN.includes(stage)) return;
+    if (builtInStage(stage)) return;
     const tally = routes.get(stage) ?? { handled: 0, failed: 0, outputs: 0 };
     routes.set(stage, { ...tally, [result]: tally[result] + 1, outputs: tally.outputs + outputs });
   };

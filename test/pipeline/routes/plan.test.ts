@@ -85,6 +85,8 @@ test.each([
   [{ a: copy.with({ errorTopic: 'bundles' }) }, 'Give it another errorTopic'],
   [{ a: copy.with({ errorTopic: 'out' }) }, 'out is an error topic'],
   [{ a: from('in').to('delivery') }, 'only the pipeline writes'],
+  [{ a: from('in').to('slow') }, 'only the pipeline writes'],
+  [{ a: copy.with({ errorTopic: 'slow' }) }, 'Give it another errorTopic'],
   [{ a: copy.with({ groupId: 'g' }), b: copy.with({ groupId: 'g' }) }, 'routes.b: it shares the group g with a'],
 ])('refuses fault %#', (routes, fault) => expect(() => plan(routes)).toThrow(fault));
 

@@ -56,7 +56,7 @@ test.each([
 ])('answers its own page %s', async (_, headers) => {
   expect(await send('/actions/status', { headers: headers() })).toMatchObject({
     status: 200,
-    text: '{"environment":"test"}',
+    text: expect.stringContaining('"environment":"test"'),
   });
 });
 

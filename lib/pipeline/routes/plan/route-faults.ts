@@ -1,13 +1,13 @@
 // What can be wrong with one route by itself.
 import type { Deployment } from '../../topology/deployment.ts';
-import { BUILT_IN_USERS, shortName, topicName } from '../../topology/deployment-schema.ts';
+import { shortName, topicName } from '../../topology/deployment-schema.ts';
+import { isReservedName } from '../../topology/stages.ts';
 import { compileSchema } from '../codecs/avro.ts';
 import { encodingFault } from '../codecs/text.ts';
 import { type Destination, destinationsOf, formatsOf, type RouteDefinition } from '../definition.ts';
 import type { FormatSpec } from '../formats.ts';
 import type { RoutePlan } from './resolve.ts';
 
-const RESERVED_NAMES = new Set<string>([...BUILT_IN_USERS, 'deliver-slow', 'listener', 'partition-guard']);
 const MAX_GROUP_ID = 200;
 
 /** The fault if `isWrong`, as a list to spread. */
@@ -15,7 +15,7 @@ export const when = (isWrong: unknown, fault: string): string[] => (isWrong ? [f
 
 export const nameFaults = ({ name, definition, ...plan }: RoutePlan, { clients }: Deployment): string[] => [
   ...(shortName.safeParse(name).error?.issues ?? []).map(({ message }) => `for its name, ${message}`),
-  ...when(RESERVED_NAMES.has(name), 'a built-in function has this name: rename it'),
+  ...when(isReservedName(name), 'a built-in function has this name: rename it'),
   ...when(definition.kind === 'route' && Object.hasOwn(clients, name), 'an outside client has this name: rename one'),
   ...[...plan.reads, ...plan.writes].flatMap((topic) =>
     (topicName.safeParse(topic).error?.issues ?? []).map(({ message }) => `for the topic "${topic}", ${message}`),

@@ -1,5 +1,6 @@
 // What can be wrong with how routes, and the pipeline, are joined.
 import type { Deployment } from '../../topology/deployment.ts';
+import { BUILT_IN_STAGES, TOPIC_ROLES, topicOfRole } from '../../topology/stages.ts';
 import type { RoutePlan } from './resolve.ts';
 import { when } from './route-faults.ts';
 
@@ -19,12 +20,20 @@ const leadsBack = (start: Flow, flows: readonly Flow[]): boolean => {
 };
 
 export const topologyFaults = (plans: readonly RoutePlan[], { topicNames, topics }: Deployment): string[] => {
-  const { hl7v2, bundles, matching, delivery, errors, audit } = topicNames;
+  const { errors, audit } = topicNames;
   const unending = plans.filter((plan) => !canEndLoop(plan));
-  const flows = [...unending, { reads: [hl7v2], writes: [bundles] }, { reads: [bundles], writes: [matching] }];
+  const stageFlows = BUILT_IN_STAGES.filter(({ filters }) => !filters).map(({ reads, writes = [] }) => ({
+    reads: [topicNames[reads]],
+    writes: writes.map((role) => topicNames[role]),
+  }));
+  const flows = [...unending, ...stageFlows];
   const routes = plans.filter(({ definition }) => definition.kind === 'route');
   const errorTopics = new Set([errors, ...routes.map(({ errorTopic }) => errorTopic)]);
-  const carriesData = new Set([hl7v2, bundles, matching, delivery, audit, ...topics.subscribers]);
+  const carriesData = new Set([
+    ...Object.values(topicNames).filter((topic) => topic !== errors),
+    ...topics.subscribers,
+  ]);
+  const internal = TOPIC_ROLES.filter((role) => topicOfRole(role).isInternal).map((role) => topicNames[role]);
 
   return plans.flatMap((plan) => {
     const { name, reads, writes, errorTopic, groupId } = plan;
@@ -38,7 +47,7 @@ export const topologyFaults = (plans: readonly RoutePlan[], { topicNames, topics
       ...when(reads.includes(errorTopic), `it reads its own error topic, ${errorTopic}. Give it another errorTopic`),
       ...when(carriesData.has(errorTopic), `${errorTopic} carries the pipeline's records. Give it another errorTopic`),
       ...writes.flatMap((topic) => [
-        ...when(topic === delivery || topic === audit, `only the pipeline writes to ${topic}`),
+        ...when(internal.includes(topic), `only the pipeline writes to ${topic}`),
         ...when(errorTopics.has(topic), `${topic} is an error topic. Throw a PermanentError to send a record there`),
       ]),
       ...when(

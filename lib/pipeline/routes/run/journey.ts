@@ -1,7 +1,7 @@
-import type { Topics } from '../../../core/settings.ts';
 import type { Producer } from '../../../runtime/kafka/producer.ts';
 import type { Batch, Output, StageRecord } from '../../../runtime/kafka/stage.ts';
 import type { ChartStorage } from '../../store/bundle-store.ts';
+import type { Topics } from '../../topology/stages.ts';
 import type { RouteContext } from '../definition.ts';
 import type { Item } from './item.ts';
 import type { WriterSetting } from './writer.ts';

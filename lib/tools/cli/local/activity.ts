@@ -1,3 +1,4 @@
+import { builtInStage } from '../../../pipeline/topology/stages.ts';
 import type { AuditRecord } from '../../../runtime/kafka/audit.ts';
 import { GroupConsumer } from '../../local/kafka/consumer.ts';
 import { printable } from '../../text/terminal.ts';
@@ -8,8 +9,8 @@ import type { Session } from './session.ts';
 const LINES_A_BATCH = 20;
 
 const linesOf = ({ entries, ...batch }: AuditRecord): string[] => {
-  const isInner = batch.stage === 'store' || batch.stage === 'match';
-  const shown = entries.filter(({ result, note }) => result === 'failed' || (!isInner && note));
+  const isQuiet = builtInStage(batch.stage)?.isQuiet;
+  const shown = entries.filter(({ result, note }) => result === 'failed' || (!isQuiet && note));
   const lines = shown.slice(0, LINES_A_BATCH).map((entry) => {
     const [time, stage = '', ...rest] = cellsOf({ ...batch, ...entry });
     return [time, stage.padEnd(9), entry.note?.type, entry.note?.controlId, ...rest].filter(Boolean).join('  ');

@@ -1,6 +1,7 @@
 import type { ApiClient } from '../../../api/client/client.ts';
 import { listErrors } from '../../../api/client/errors.ts';
 import type { Step } from '../../../api/operations/trace.ts';
+import type { StageName } from '../../../pipeline/topology/stages.ts';
 
 export interface Progress {
   readonly state: 'moving' | 'ignored' | 'failed' | 'parked' | 'delivered' | 'unmatched';
@@ -22,9 +23,11 @@ export const progressOf = (steps: readonly Step[], replayed: ReadonlySet<string>
   const latest = latestOf(steps);
   const failed = latest.find(({ result, errorId = '' }) => result === 'failed' && !replayed.has(errorId));
   if (failed) return { state: 'failed', text: `failed in ${failed.stage}` };
-  const [transform = [], store = [], match = [], deliver = []] = ['transform', 'store', 'match', 'deliver'].map(
-    (name) => latest.filter(({ stage, result }) => stage === name && result === 'handled'),
-  );
+  const handledBy = (name: StageName) => latest.filter(({ stage, result }) => stage === name && result === 'handled');
+  const transform = handledBy('transform');
+  const store = handledBy('store');
+  const match = handledBy('match');
+  const deliver = handledBy('deliver');
   if (transform.at(-1)?.note?.ignored) return { state: 'ignored', text: 'ignored' };
   const countOf = (outcome: string) => deliver.filter(({ note }) => note?.outcome === outcome).length;
   const [parked, delivered] = [countOf('parked'), countOf('delivered')];

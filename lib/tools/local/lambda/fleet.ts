@@ -1,3 +1,4 @@
+import { builtInStage } from '../../../pipeline/topology/stages.ts';
 import type { Deployment } from '../stacks/deploy.ts';
 import { waitFor } from '../wait.ts';
 import { provide } from './custom-resource.ts';
@@ -7,7 +8,7 @@ import { startSchedule } from './schedule.ts';
 import { type Site, toFunctionSpec, toMappingSpec } from './specs.ts';
 
 export interface FleetOptions {
-  /** How many invocations each mapping may run at once. @default 1, and 6 for `deliver-slow` */
+  /** How many invocations each mapping may run at once. @default 1, and 6 for a slow path */
   readonly pollers?: number | undefined;
   /** Gets each line that a function prints. */
   readonly onLog?: ((name: string, line: string) => void) | undefined;
@@ -15,7 +16,7 @@ export interface FleetOptions {
   readonly onProblem?: ((name: string, problem: string) => void) | undefined;
 }
 
-/** An invocation of `deliver-slow` lasts for seconds, and partitions that are not in it must not wait for its end. */
+/** An invocation of a slow path lasts for seconds, and partitions that are not in it must not wait for its end. */
 const SLOW_POLLERS = 6;
 const ACCESS = 'Custom::KafkaAccess';
 
@@ -51,7 +52,7 @@ export class Fleet {
     for (const { properties } of this.deployment.ofType('AWS::Lambda::EventSourceMapping')) {
       if (`${properties.Enabled}` === 'false') continue;
       const spec = toMappingSpec(properties, this.#find(properties.FunctionName), this.site.cluster);
-      const { pollers = spec.target.spec.name === 'deliver-slow' ? SLOW_POLLERS : 1 } = this.#options;
+      const { pollers = builtInStage(spec.target.spec.name)?.slowPathOf ? SLOW_POLLERS : 1 } = this.#options;
       this.pollers.push(new Poller({ ...spec, pollers }, (problem) => onProblem?.(spec.target.spec.name, problem)));
     }
     for (const { properties } of this.deployment.ofType('AWS::Events::Rule')) {

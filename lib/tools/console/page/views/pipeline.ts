@@ -8,7 +8,6 @@ import { badge, empty, facts, heading, leftOut, link, notice, table } from '../p
 type Status = Answer<'status'>;
 type Stage = Status['stages'][number];
 
-const MAIN_LINE = ['transform', 'store', 'match', 'deliver'];
 const CHART_MS = 5 * 60_000;
 /** A shorter wait is only batching. */
 const BEHIND_MS = 60_000;
@@ -84,9 +83,9 @@ const feedTable = ({ feeds }: Status): Child => {
 };
 
 const render = (status: Status): Child => {
-  const { at, stages } = status;
+  const { at, stages, mainLine } = status;
   samples = [...samples.filter((sample) => at - sample.at < CHART_MS), { at, stages }];
-  const line = MAIN_LINE.flatMap((name) => stages.filter(({ stage }) => stage === name));
+  const line = mainLine.flatMap((name) => stages.filter(({ stage }) => stage === name));
   const others = stages.filter((each) => !line.includes(each));
 
   return [
