@@ -3,6 +3,7 @@
 import { createConverter } from './convert/converter.ts';
 import { groupCommit } from './core/concurrency.ts';
 import { PermanentError, UsageError } from './core/errors.ts';
+import { HEADER, HEADERS_VERSION } from './core/headers.ts';
 import { readSettings } from './core/settings.ts';
 import type { WardwireConfig } from './pipeline/config/define.ts';
 import { settingsIn } from './pipeline/routes/plan/resolve.ts';
@@ -13,7 +14,6 @@ import type { RunSettings } from './pipeline/routes/settings.ts';
 import { resolveDeployment } from './pipeline/topology/deployment.ts';
 import { type Bucket, openBucket } from './runtime/aws/bucket.ts';
 import { findKafka, KAFKA_SETTINGS, type KafkaAccess } from './runtime/kafka/client.ts';
-import { HEADER, HEADERS_VERSION } from './runtime/kafka/headers.ts';
 import { createProducer, MAX_REQUEST_BYTES, type ProducerOptions } from './runtime/kafka/producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './runtime/kafka/record.ts';
 

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { ignorePermanent } from '../core/errors.ts';
+import { HEADER } from '../core/headers.ts';
 import { identifyMessage, type MessageIdentity } from '../pipeline/ingest/ingest.ts';
 import { fetchBody } from '../runtime/kafka/bodies.ts';
 import { originOf } from '../runtime/kafka/event.ts';
-import { HEADER, type Position, parsePosition } from '../runtime/kafka/headers.ts';
+import { type Position, parsePosition } from '../runtime/kafka/headers.ts';
 import type { StageRecord } from '../runtime/kafka/stage.ts';
 import type { Services } from './operation.ts';
 

@@ -1,4 +1,5 @@
 import { PermanentError } from '../core/errors.ts';
+import { HEADER } from '../core/headers.ts';
 import { parseJson } from './json.ts';
 import { addressOf, asResource, formatAddress, parseAddress, type Resource, type ResourceAddress } from './resource.ts';
 
@@ -19,14 +20,6 @@ export interface ResourceEvent extends ResourceAddress {
   /** Where the resource is in the charts, so that a replay can send its newest state. */
   readonly chart?: string | undefined;
 }
-
-const HEADER = {
-  resource: 'wardwire-resource',
-  operation: 'wardwire-operation',
-  eventTime: 'wardwire-event-time',
-  subscription: 'wardwire-subscription',
-  chart: 'wardwire-chart',
-} as const;
 
 export interface EventRecord {
   readonly value: Buffer | string;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { mapPooled } from '../../core/concurrency.ts';
+import { HEADER } from '../../core/headers.ts';
 import type { ErrorName } from '../../pipeline/errors/archive.ts';
 import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
 import { indexHeaders } from '../../runtime/kafka/event.ts';
-import { HEADER } from '../../runtime/kafka/headers.ts';
 import { periodSchema } from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { HttpError } from '../http.ts';

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import { decodeEvent, encodeEvent, isChartEvent } from '../../fhir/event.ts';
 import { sourceTopicOf } from '../../pipeline/topology/stages.ts';
 import { arrivalTimeOf, listHeaders, originOf } from '../../runtime/kafka/event.ts';
-import { formatPosition, HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
+import { formatPosition } from '../../runtime/kafka/headers.ts';
 import { groupHeaders, type OutgoingRecord } from '../../runtime/kafka/record.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import type { Context } from '../operation.ts';

@@ -1,4 +1,5 @@
 import { describeSafely, OutageError } from '../../core/errors.ts';
+import { HEADER } from '../../core/headers.ts';
 import type { ResourceEvent } from '../../fhir/event.ts';
 import { parseExactJson } from '../../fhir/json.ts';
 import { encodeModifiedMessage } from '../../fhir/modified-message.ts';
@@ -51,9 +52,9 @@ export const createCourier = (options: CourierOptions): Courier => {
       if (error) return { error };
       const { key, subscriptionId, webhookId } = message;
       const headers = {
-        'webhook-id': webhookId,
-        'wardwire-subscription': subscriptionId,
-        'wardwire-event-time': event.eventTime,
+        [HEADER.webhookId]: webhookId,
+        [HEADER.subscription]: subscriptionId,
+        [HEADER.eventTime]: event.eventTime,
       };
       return { outputs: [{ topic: channel.topic, value: encodeModifiedMessage(event, key?.toString()), headers }] };
     } catch (error) {

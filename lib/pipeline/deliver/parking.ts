@@ -1,10 +1,10 @@
 import { QueryCommand } from '@aws-sdk/lib-dynamodb';
 import { finishAll } from '../../core/concurrency.ts';
+import { HEADER } from '../../core/headers.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import { writeAll } from '../../runtime/aws/table-batches.ts';
-import { HEADER } from '../../runtime/kafka/headers.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { NEVER, type Place, type QueueItem } from '../subscriptions/queue-items.ts';
 import type { Notification } from './notification.ts';

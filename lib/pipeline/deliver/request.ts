@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { HEADER } from '../../core/headers.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import type { RestHook } from '../subscriptions/subscription.ts';
 import type { Message } from './notification.ts';
@@ -18,15 +19,15 @@ export const requestOf = (hook: RestHook, { event, subscriptionId, webhookId }: 
   const timestamp = String(Math.floor(Date.now() / 1000));
   const defaults = { 'user-agent': 'Wardwire', 'content-type': body && hook.payload };
   const ours = {
-    'webhook-id': webhookId,
-    'webhook-timestamp': timestamp,
-    'webhook-signature': signatureOf(hook.signingKeys, webhookId, timestamp, body ?? ''),
-    'wardwire-subscription': subscriptionId,
-    'wardwire-operation': event.operation,
+    [HEADER.webhookId]: webhookId,
+    [HEADER.webhookTimestamp]: timestamp,
+    [HEADER.webhookSignature]: signatureOf(hook.signingKeys, webhookId, timestamp, body ?? ''),
+    [HEADER.subscription]: subscriptionId,
+    [HEADER.operation]: event.operation,
     // It comes from the input, and a header could not carry every text.
-    'wardwire-event-time': event.eventTime?.replace(/[^ -~]/g, ''),
+    [HEADER.eventTime]: event.eventTime?.replace(/[^ -~]/g, ''),
     // A subscription without a payload learns nothing of the resource.
-    'wardwire-resource': hook.payload && formatReference(event),
+    [HEADER.resource]: hook.payload && formatReference(event),
   };
   const added = [
     ...Object.entries(defaults).filter(([name]) => !hook.headers.some(([given]) => given === name)),

@@ -1,3 +1,4 @@
+import { HEADER } from '../../core/headers.ts';
 import type { Stage } from '../../runtime/kafka/stage.ts';
 import { createDeliveryContexts, type DeliveryOptions } from './context.ts';
 import { DeliveryBatch } from './delivery-batch.ts';
@@ -5,7 +6,7 @@ import { DeliveryBatch } from './delivery-batch.ts';
 export const createDeliverStage = (options: DeliveryOptions): Stage => {
   const contextOf = createDeliveryContexts(options);
   return {
-    laneOf: ({ key, headers }) => `${headers['wardwire-subscription']} ${key?.toString('latin1') ?? ''}`,
+    laneOf: ({ key, headers }) => `${headers[HEADER.subscription]} ${key?.toString('latin1') ?? ''}`,
     open: (batch) => DeliveryBatch.open(contextOf(batch, batch)),
   };
 };

@@ -1,11 +1,9 @@
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import { count } from '../../core/telemetry.ts';
 import type { Table } from '../../runtime/aws/table.ts';
-import { HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
 import type { Producer } from '../../runtime/kafka/producer.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { hasParked, type Place, readQueues } from '../subscriptions/queue-items.ts';
-
-const TICK_HEADER = 'wardwire-tick';
 
 /** A record for the delivery topic, at which `deliver` wakes `deliver-slow` if the partition has anything parked. */
 export const tickFor = ({ topic, partition }: Place) => ({
@@ -13,7 +11,7 @@ export const tickFor = ({ topic, partition }: Place) => ({
   partition,
   key: null,
   value: '',
-  headers: { [HEADER.version]: HEADERS_VERSION, [TICK_HEADER]: '1' },
+  headers: { [HEADER.version]: HEADERS_VERSION, [HEADER.tick]: '1' },
 });
 
 /** A record for the slow topic, which has a partition's parked notifications tried under the lease of one of its own. */
@@ -28,7 +26,7 @@ export const placeNamedBy = ({ key }: StageRecord): Place | undefined => {
   return topic ? { topic, partition: Number(partition) } : undefined;
 };
 
-export const isTick = ({ headers }: Pick<StageRecord, 'headers'>): boolean => TICK_HEADER in headers;
+export const isTick = ({ headers }: Pick<StageRecord, 'headers'>): boolean => HEADER.tick in headers;
 
 /** Ticks each partition that has something parked, due or not, since a subscription may have changed. */
 export const sendTicks = async (table: Table, producer: Pick<Producer, 'send'>): Promise<void> => {

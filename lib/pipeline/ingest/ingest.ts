@@ -1,6 +1,6 @@
 import type { Converter, MessageSummary } from '../../convert/converter.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
 import { feedKeyOf } from './feed-key.ts';
 

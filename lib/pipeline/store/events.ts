@@ -1,10 +1,10 @@
 // What subscribers are told of a change, as it waits in a journal and as it goes to the matching topic.
 import type { Change } from '../../chart/render.ts';
 import { type Held, isReceiptKey } from '../../chart/section.ts';
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import { encodeEvent, type Operation } from '../../fhir/event.ts';
 import { isSameJson, type JsonObject } from '../../fhir/json.ts';
 import { addressOf, type Resource } from '../../fhir/resource.ts';
-import { HEADER, HEADERS_VERSION } from '../../runtime/kafka/headers.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
 import type { Attachments } from './attachments.ts';
 

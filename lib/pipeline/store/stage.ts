@@ -1,7 +1,7 @@
 import { describeSafely, PermanentError } from '../../core/errors.ts';
+import { HEADER } from '../../core/headers.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import { isChartEvent } from '../../fhir/event.ts';
-import { HEADER } from '../../runtime/kafka/headers.ts';
 import type { Stage, StageRecord } from '../../runtime/kafka/stage.ts';
 import type { createFeedLog } from '../ingest/feed-log.ts';
 import { type BundleStoreOptions, createBundleStore, type Stored } from './bundle-store.ts';

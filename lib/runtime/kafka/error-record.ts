@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { ignorePermanent, type PermanentError } from '../../core/errors.ts';
+import { HEADER } from '../../core/headers.ts';
 import type { Bucket } from '../aws/bucket.ts';
 import { fetchBody, storeBody } from './bodies.ts';
 import { listHeaders, originOf } from './event.ts';
-import { formatPosition, HEADER, parseJsonHeader } from './headers.ts';
+import { formatPosition, parseJsonHeader } from './headers.ts';
 import { envelopeSize, groupHeaders, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './record.ts';
 import type { StageRecord } from './stage.ts';
 

@@ -1,4 +1,5 @@
-import { formatPosition, HEADER } from './headers.ts';
+import { HEADER } from '../../core/headers.ts';
+import { formatPosition } from './headers.ts';
 import type { StageRecord } from './stage.ts';
 
 /** A record as Lambda really sends it, which the published types get wrong. */

@@ -1,25 +1,5 @@
 import type { z } from 'zod';
 
-/** Our record headers. `docs/formats.md` describes them. */
-export const HEADER = {
-  version: 'wardwire-version',
-  eventId: 'wardwire-event-id',
-  origin: 'wardwire-origin',
-  arrived: 'wardwire-arrived',
-  feed: 'wardwire-feed',
-  configuredFeed: 'wardwire-configured-feed',
-  reprocess: 'wardwire-reprocess',
-  converted: 'wardwire-converted',
-  trigger: 'wardwire-trigger',
-  previous: 'wardwire-previous',
-  body: 'wardwire-body',
-  replayStage: 'wardwire-replay-stage',
-  replayOf: 'wardwire-replay-of',
-  error: 'wardwire-error',
-} as const;
-
-export const HEADERS_VERSION = '1';
-
 export interface Position {
   readonly topic: string;
   readonly partition: number;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { IHeaders } from 'kafkajs';
 import { OutageError } from '../../core/errors.ts';
+import { HEADER } from '../../core/headers.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { Bucket } from '../aws/bucket.ts';
 import { storeBody } from './bodies.ts';
 import { type KafkaAccess, toOutage } from './client.ts';
 import { type Connection, openConnection, type TopicMessage } from './connection.ts';
-import { HEADER } from './headers.ts';
 import { envelopeSize, type OutgoingRecord } from './record.ts';
 
 /** Every failure is an `OutageError` that is safe to log. */

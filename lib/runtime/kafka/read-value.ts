@@ -1,6 +1,6 @@
+import { HEADER } from '../../core/headers.ts';
 import { type Bucket, openBucket } from '../aws/bucket.ts';
 import { fetchBody } from './bodies.ts';
-import { HEADER } from './headers.ts';
 
 /**
  * A record as Kafka clients such as kafkajs give it.

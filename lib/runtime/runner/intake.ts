@@ -1,7 +1,7 @@
 import { PermanentError } from '../../core/errors.ts';
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import type { Bucket } from '../aws/bucket.ts';
 import { fetchBody, parsePointer } from '../kafka/bodies.ts';
-import { HEADER, HEADERS_VERSION } from '../kafka/headers.ts';
 import type { StageRecord } from '../kafka/stage.ts';
 
 /** The bytes that a record's value takes once a large body is fetched. */

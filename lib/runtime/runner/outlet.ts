@@ -1,10 +1,11 @@
 import { describeSafely, PermanentError } from '../../core/errors.ts';
+import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import type { Bucket } from '../aws/bucket.ts';
 import { type AuditEntry, toAuditRecords } from '../kafka/audit.ts';
 import { errorIdOf, toErrorRecord } from '../kafka/error-record.ts';
 import { arrivalTimeOf, originOf } from '../kafka/event.ts';
-import { formatPosition, HEADER, HEADERS_VERSION } from '../kafka/headers.ts';
+import { formatPosition } from '../kafka/headers.ts';
 import type { Producer } from '../kafka/producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from '../kafka/record.ts';
 import type { Handled, Outcome, StageRecord } from '../kafka/stage.ts';

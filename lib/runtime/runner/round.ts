@@ -1,6 +1,6 @@
 import { ignorePermanent, PermanentError } from '../../core/errors.ts';
+import { HEADER } from '../../core/headers.ts';
 import type { AuditEntry } from '../kafka/audit.ts';
-import { HEADER } from '../kafka/headers.ts';
 import { type Handled, type OpenBatch, type Outcome, type StageRecord, StepError } from '../kafka/stage.ts';
 import { Barrier } from './barrier.ts';
 import { checkVersion, hasKnownVersion, weightOf, withBody } from './intake.ts';

@@ -1,3 +1,4 @@
+import { HEADER } from '../../core/headers.ts';
 import { readSettings } from '../../core/settings.ts';
 import { openArchive } from '../../pipeline/errors/archive.ts';
 import { type Health, readHealth } from '../../pipeline/subscriptions/health.ts';
@@ -6,7 +7,6 @@ import { readTopics } from '../../pipeline/topology/stages.ts';
 import { openBucket } from '../../runtime/aws/bucket.ts';
 import { openTable } from '../../runtime/aws/table.ts';
 import { fetchBody } from '../../runtime/kafka/bodies.ts';
-import { HEADER } from '../../runtime/kafka/headers.ts';
 import { createProducer } from '../../runtime/kafka/producer.ts';
 import { createTopicReader } from '../../runtime/kafka/reader.ts';
 import { scanAll } from '../../runtime/kafka/scan.ts';

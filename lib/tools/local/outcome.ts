@@ -1,10 +1,10 @@
+import { HEADER } from '../../core/headers.ts';
 import type { ArchivedError } from '../../pipeline/errors/archive.ts';
 import { builtInStage } from '../../pipeline/topology/stages.ts';
 import type { AuditEntry, AuditRecord } from '../../runtime/kafka/audit.ts';
 import { originOf } from '../../runtime/kafka/event.ts';
 import { formatPosition, parsePosition } from '../../runtime/kafka/headers.ts';
 import type { Operator } from './operator.ts';
-import { SOURCE_HEADER } from './sender.ts';
 
 interface Tally {
   matched: number;
@@ -32,7 +32,8 @@ const readSources = async ({ scan, topicExists }: Operator, origins: readonly st
   for (const topic of new Set(origins.flatMap((origin) => parsePosition(origin)?.topic ?? [])))
     if (await topicExists(topic))
       await scan(topic, (record) => {
-        if (sources.has(originOf(record))) sources.set(originOf(record), record.headers[SOURCE_HEADER]?.toString());
+        if (sources.has(originOf(record)))
+          sources.set(originOf(record), record.headers[HEADER.localSource]?.toString());
       });
   return (origin: string) => sources.get(origin) ?? origin;
 };

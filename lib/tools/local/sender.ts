@@ -1,10 +1,8 @@
 import type { Converter } from '../../convert/converter.ts';
+import { HEADER } from '../../core/headers.ts';
 import { ingest } from '../../pipeline/ingest/ingest.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
 import type { Operator } from './operator.ts';
-
-/** Says where a message came from, so that an error can be traced to its file. */
-export const SOURCE_HEADER = 'wardwire-local-source';
 
 interface Message {
   readonly bytes: Buffer;
@@ -23,7 +21,7 @@ export const sendMessages = async (
   let [count, size] = [0, 0];
   for await (const { bytes, where } of messages) {
     const { record } = ingest(converter, settings.topics.hl7v2, bytes);
-    batch.push({ ...record, headers: { ...record.headers, [SOURCE_HEADER]: where } });
+    batch.push({ ...record, headers: { ...record.headers, [HEADER.localSource]: where } });
     count++;
     size += bytes.length;
     if (size < BATCH_BYTES) continue;

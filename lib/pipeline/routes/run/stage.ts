@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { ConversionConfig } from '../../../convert/config.ts';
 import { createConverter } from '../../../convert/converter.ts';
+import { TRANSPORT_HEADERS } from '../../../core/headers.ts';
 import type { Settings } from '../../../core/settings.ts';
 import { logger } from '../../../core/telemetry.ts';
 import type { FhirServerSettings } from '../../../runtime/fhir-server.ts';
 import { type KafkaEvent, listHeaders } from '../../../runtime/kafka/event.ts';
-import { formatPosition, HEADER } from '../../../runtime/kafka/headers.ts';
+import { formatPosition } from '../../../runtime/kafka/headers.ts';
 import type { Producer } from '../../../runtime/kafka/producer.ts';
 import { groupHeaders } from '../../../runtime/kafka/record.ts';
 import { type Handled, type Stage, type StageRecord, StepError } from '../../../runtime/kafka/stage.ts';
@@ -29,7 +30,6 @@ export interface RouteStageOptions extends FhirServerSettings, Partial<Pick<Sett
 }
 
 const SLOW_RECORD_MS = 10_000;
-const RUNNERS_HEADERS = new Set<string>(Object.values(HEADER));
 
 const warnIfSlow = async <Result>(limitMs: number, record: StageRecord, work: () => Promise<Result>) => {
   if (!limitMs) return work();
@@ -54,7 +54,7 @@ const itemsOf = async (codec: Codec, journey: Journey): Promise<Item[]> => {
   const items = split(values, { eventId: record.eventId, inheritedKey }, journey);
   if (items.length !== 1)
     return items.map((item) => ({ ...item, input: { encode: (target) => codec.encode(item.value(), target) } }));
-  const headers = groupHeaders(listHeaders(record).filter(([name]) => !RUNNERS_HEADERS.has(name)));
+  const headers = groupHeaders(listHeaders(record).filter(([name]) => !TRANSPORT_HEADERS.has(name)));
   const encode = (target: Target) => codec.passOn?.(values[0], record.value, target) ?? codec.encode(values[0], target);
   return items.map((item) => ({ ...item, input: { encode, headers, isTombstone: context.isTombstone } }));
 };

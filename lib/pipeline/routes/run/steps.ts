@@ -1,7 +1,8 @@
 import { PermanentError } from '../../../core/errors.ts';
+import { HEADER } from '../../../core/headers.ts';
 import { count, logger } from '../../../core/telemetry.ts';
 import { Message } from '../../../hl7v2/message.ts';
-import { formatPosition, HEADER } from '../../../runtime/kafka/headers.ts';
+import { formatPosition } from '../../../runtime/kafka/headers.ts';
 import type { Output } from '../../../runtime/kafka/stage.ts';
 import { feedKeyOf } from '../../ingest/feed-key.ts';
 import { readJson } from '../codecs/digits.ts';

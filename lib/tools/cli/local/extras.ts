@@ -1,10 +1,11 @@
 // What `--secret` and `--produce` put into a pipeline.
+
 import { readFile } from 'node:fs/promises';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { UsageError } from '../../../core/errors.ts';
+import { HEADER } from '../../../core/headers.ts';
 import { splitBytes } from '../../../hl7v2/splitter.ts';
 import type { Operator } from '../../local/operator.ts';
-import { SOURCE_HEADER } from '../../local/sender.ts';
 import { sizeOf } from '../streams.ts';
 
 interface NamedFile {
@@ -53,6 +54,11 @@ export const produceFile = async ({ producer, topicExists }: Operator, source: N
   if (!(await topicExists(topic)))
     throw new UsageError(`--produce names the topic ${topic}, which the configuration does not declare`);
   await producer.send(
-    recordsIn(source).map(({ where, value }) => ({ topic, partition: 0, value, headers: { [SOURCE_HEADER]: where } })),
+    recordsIn(source).map(({ where, value }) => ({
+      topic,
+      partition: 0,
+      value,
+      headers: { [HEADER.localSource]: where },
+    })),
   );
 };
