@@ -4,6 +4,7 @@ import { HEADER } from '../../core/headers.ts';
 import type { ErrorName } from '../../pipeline/errors/archive.ts';
 import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
 import { indexHeaders } from '../../runtime/kafka/event.ts';
+import { fromEnvelope } from '../../runtime/kafka/record.ts';
 import { periodSchema } from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { HttpError } from '../http.ts';
@@ -29,16 +30,13 @@ export const readError = async ({ archive }: Context, name: ErrorName) => {
   const archived = await archive.read(name);
   if (!archived) throw new HttpError(404, `The archive holds no error ${name.id}`);
   const { key, headers, value, ...failure } = archived;
+  const envelope = fromEnvelope({ key, headers });
   const record: StageRecord = {
     ...failure.source,
-    key: key ? Buffer.from(key, 'base64') : undefined,
+    key: envelope.key,
     value: Buffer.from(value, 'base64'),
     isTombstone: failure.isTombstone,
-    ...indexHeaders(
-      headers
-        .filter(([header]) => header !== HEADER.body)
-        .map(([header, bytes]) => [header, Buffer.from(bytes, 'base64')]),
-    ),
+    ...indexHeaders(envelope.headers.filter(([header]) => header !== HEADER.body)),
   };
   return { failure, record };
 };

@@ -1,10 +1,11 @@
 import { QueryCommand } from '@aws-sdk/lib-dynamodb';
 import { finishAll } from '../../core/concurrency.ts';
-import { HEADER } from '../../core/headers.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import { writeAll } from '../../runtime/aws/table-batches.ts';
+import { indexHeaders } from '../../runtime/kafka/event.ts';
+import { type Envelope, fromEnvelope, toEnvelope } from '../../runtime/kafka/record.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { NEVER, type Place, type QueueItem } from '../subscriptions/queue-items.ts';
 import type { Notification } from './notification.ts';
@@ -31,24 +32,15 @@ export interface ParkedItem extends Tries {
 }
 
 const pack = ({ timestamp, key, headers, value }: StageRecord): Buffer => {
-  const encoded = Object.entries(headers).map(([name, header]) => [name, header.toString('base64')]);
-  const envelope = JSON.stringify({ timestamp, key: key?.toString('base64'), headers: encoded });
-  return Buffer.concat([Buffer.from(`${envelope}\n`), value]);
+  const line = JSON.stringify({ timestamp, ...toEnvelope(key, Object.entries(headers)) });
+  return Buffer.concat([Buffer.from(`${line}\n`), value]);
 };
 
 const unpack = (bytes: Buffer): Omit<StageRecord, 'topic' | 'partition' | 'offset'> => {
   const end = bytes.indexOf(NEWLINE);
-  const envelope: { timestamp: number; key?: string; headers: [string, string][] } = JSON.parse(
-    bytes.toString('utf8', 0, end),
-  );
-  const headers = Object.fromEntries(envelope.headers.map(([name, header]) => [name, Buffer.from(header, 'base64')]));
-  return {
-    timestamp: envelope.timestamp,
-    key: envelope.key === undefined ? undefined : Buffer.from(envelope.key, 'base64'),
-    headers,
-    value: bytes.subarray(end + 1),
-    eventId: headers[HEADER.eventId]?.toString(),
-  };
+  const line: Envelope & { timestamp: number } = JSON.parse(bytes.toString('utf8', 0, end));
+  const { key, headers } = fromEnvelope(line);
+  return { timestamp: line.timestamp, key, value: bytes.subarray(end + 1), ...indexHeaders(headers) };
 };
 
 const objectKeyOf = ({ pk, sk }: Pick<ParkedItem, 'pk' | 'sk'>): string => `${pk.replace(/[#:]/g, '/')}/${sk}`;

@@ -1,5 +1,6 @@
 import type { Bucket } from '../../runtime/aws/bucket.ts';
-import { type Envelope, errorIdOf, type Failure } from '../../runtime/kafka/error-record.ts';
+import { errorIdOf, type Failure } from '../../runtime/kafka/error-record.ts';
+import type { Envelope } from '../../runtime/kafka/record.ts';
 
 /** One object of the archive. `key`, `value` and the headers' values are the original bytes, in base64. */
 export interface ArchivedError extends Failure, Envelope {

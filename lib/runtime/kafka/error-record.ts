@@ -6,7 +6,14 @@ import type { Bucket } from '../aws/bucket.ts';
 import { fetchBody, storeBody } from './bodies.ts';
 import { listHeaders, originOf } from './event.ts';
 import { formatPosition, parseJsonHeader } from './headers.ts';
-import { envelopeSize, groupHeaders, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './record.ts';
+import {
+  type Envelope,
+  envelopeSize,
+  groupHeaders,
+  MAX_ENVELOPE_BYTES,
+  type OutgoingRecord,
+  toEnvelope,
+} from './record.ts';
 import type { StageRecord } from './stage.ts';
 
 // The stage and the code reach alerts and object names, so they are held to plain words.
@@ -32,8 +39,6 @@ const FailureHeader = z.object({
 export type Failure = Omit<z.infer<typeof FailureHeader>, 'envelope'>;
 
 const StoredEnvelope = z.object({ key: z.string().optional(), headers: z.array(z.tuple([z.string(), z.string()])) });
-/** A record's key and headers, in base64. */
-export type Envelope = z.infer<typeof StoredEnvelope>;
 
 /** Takes in the record's time, since a topic that is made anew uses its offsets again. */
 export const errorIdOf = (stage: string, source: Failure['source']): string =>
@@ -41,11 +46,6 @@ export const errorIdOf = (stage: string, source: Failure['source']): string =>
 
 const MAX_TEXT = 1000;
 const MAX_DETAIL = 16_000;
-
-const toEnvelope = (key: Buffer | undefined, headers: readonly (readonly [string, Buffer])[]): Envelope => ({
-  key: key?.toString('base64'),
-  headers: headers.map(([name, value]) => [name, value.toString('base64')]),
-});
 
 /** The record as it came, with one more header that says why it failed. */
 export const toErrorRecord = async (

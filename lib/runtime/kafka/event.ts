@@ -1,5 +1,6 @@
 import { HEADER } from '../../core/headers.ts';
 import { formatPosition } from './headers.ts';
+import type { HeaderList } from './record.ts';
 import type { StageRecord } from './stage.ts';
 
 /** A record as Lambda really sends it, which the published types get wrong. */
@@ -24,7 +25,7 @@ export interface KafkaEvent {
 }
 
 /** The parts of a record that come from its headers. */
-export const indexHeaders = (listed: readonly (readonly [string, Buffer])[]) => {
+export const indexHeaders = (listed: HeaderList) => {
   // No prototype, since a producer may name a header `__proto__`.
   const headers: Record<string, Buffer> = Object.create(null);
   let repeats = false;
@@ -63,7 +64,7 @@ export const decodeRecord = ({
   };
 };
 
-export const listHeaders = (record: StageRecord): readonly (readonly [string, Buffer])[] =>
+export const listHeaders = (record: StageRecord): HeaderList =>
   record.repeatedHeaders ?? Object.entries(record.headers);
 
 /** Where the event entered the pipeline. */

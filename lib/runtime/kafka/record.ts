@@ -15,6 +15,24 @@ export interface OutgoingRecord {
   readonly choosePartition?: ((partitionCount: number) => number) | undefined;
 }
 
+export type HeaderList = readonly (readonly [string, Buffer])[];
+
+/** A record's key and headers as they are stored outside Kafka, with their bytes in base64. */
+export interface Envelope {
+  readonly key?: string | undefined;
+  readonly headers: readonly (readonly [string, string])[];
+}
+
+export const toEnvelope = (key: Buffer | undefined, headers: HeaderList): Envelope => ({
+  key: key?.toString('base64'),
+  headers: headers.map(([name, value]) => [name, value.toString('base64')]),
+});
+
+export const fromEnvelope = ({ key, headers }: Envelope): { key: Buffer | undefined; headers: HeaderList } => ({
+  key: key ? Buffer.from(key, 'base64') : undefined,
+  headers: headers.map(([name, value]) => [name, Buffer.from(value, 'base64')]),
+});
+
 /** The key and headers cannot move to S3 as a value can, and Lambda spends up to five bytes on each header byte. */
 export const MAX_ENVELOPE_BYTES = 128 * 1024;
 

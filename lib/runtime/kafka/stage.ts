@@ -1,4 +1,5 @@
 import type { PermanentError } from '../../core/errors.ts';
+import type { HeaderList } from './record.ts';
 
 export type Headers = Readonly<Record<string, Buffer>>;
 
@@ -17,7 +18,7 @@ export interface StageRecord {
   /** Of a name that repeats, the last value. */
   readonly headers: Headers;
   /** Every header in order. Set only where a name repeats. */
-  readonly repeatedHeaders?: readonly (readonly [string, Buffer])[] | undefined;
+  readonly repeatedHeaders?: HeaderList | undefined;
   /** Unset until the first stage gives the event its id. */
   readonly eventId: string | undefined;
 }
