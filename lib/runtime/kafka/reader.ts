@@ -1,14 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import kafkajs, { type Cluster, type Kafka, type KafkaMessage, type PartitionAssigner } from 'kafkajs';
-// @ts-expect-error kafkajs publishes no types for the class that drops aborted transactions and control records.
-import FetchedBatch from 'kafkajs/src/consumer/batch.js';
-import { OutageError, UsageError } from '../../core/errors.ts';
+import type { Cluster, KafkaMessage } from 'kafkajs';
+import { UsageError } from '../../core/errors.ts';
 import { type KafkaSession, toOutage } from './client.ts';
 import { indexHeaders } from './event.ts';
+import { clusterOf, fetchPartitions, leaderless } from './fetch.ts';
 import type { Period, Span } from './span.ts';
 import type { StageRecord } from './stage.ts';
 
-/** Compressed, so a page can unpack to many times this. The broker sends a larger batch whole. */
+/** Compressed, so a page can unpack to many times this. */
 const PAGE_BYTES = 256 * 1024;
 const ATTEMPTS = 3;
 const MAX_IDLE_MS = 120_000;
@@ -33,16 +32,6 @@ export interface TopicReader {
   close(): void;
 }
 
-/** kafkajs shows its `Cluster` only to a partition assigner. The consumer is never started. */
-export const clusterOf = (kafka: Kafka): Promise<Cluster> =>
-  new Promise((resolve) => {
-    const capture: PartitionAssigner = (options) => {
-      resolve(options.cluster);
-      return kafkajs.PartitionAssigners.roundRobin(options);
-    };
-    kafka.consumer({ groupId: 'unused', allowAutoTopicCreation: false, partitionAssigners: [capture] });
-  });
-
 const toRecord = ({ topic, partition }: Span, message: KafkaMessage): StageRecord => {
   const listed = Object.entries(message.headers ?? {}).flatMap(([name, values]) =>
     [values].flat().map((value) => [name, Buffer.from(value ?? '')] as const),
@@ -58,9 +47,6 @@ const toRecord = ({ topic, partition }: Span, message: KafkaMessage): StageRecor
     ...indexHeaders(listed),
   };
 };
-
-const leaderless = (topic: string) =>
-  new OutageError('KAFKA_UNAVAILABLE', `A partition of ${topic} is between leaders`);
 
 /** For each partition, the first offset at or after the time; -1 where there is none. */
 const offsetsAt = async (cluster: Cluster, topic: string, fromTimestamp: number): Promise<number[]> => {
@@ -86,18 +72,12 @@ const readSpans = async (cluster: Cluster, topic: string, { since, until }: Peri
 const readPage = async (cluster: Cluster, span: Span): Promise<Page> => {
   const { topic, partition, from, to } = span;
   const [nodeId = ''] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
-  const broker = await cluster.findBroker({ nodeId });
-  const partitions = [{ partition, fetchOffset: String(from), maxBytes: PAGE_BYTES }];
+  const request = { nodeId, topic, offsets: new Map([[partition, from]]), maxBytes: PAGE_BYTES, maxWaitMs: 0 };
   try {
-    const { responses } = await broker.fetch({ maxWaitTime: 0, topics: [{ topic, partitions }] });
-    const batch = new FetchedBatch(topic, String(from), responses[0].partitions[0]);
-    const last: KafkaMessage | undefined = batch.messagesWithinOffset.at(-1);
-    if (!last && Number(batch.highWatermark) < to) throw leaderless(topic);
-    const records = (batch.messages as KafkaMessage[]).map((message) => toRecord(span, message));
-    return {
-      records: records.filter(({ offset }) => offset < to),
-      next: last ? Math.min(to, Number(last.offset) + 1) : to,
-    };
+    const [fetched] = await fetchPartitions(cluster, request);
+    if (!fetched || (fetched.next === undefined && fetched.highWatermark < to)) throw leaderless(topic);
+    const records = fetched.messages.map((message) => toRecord(span, message));
+    return { records: records.filter(({ offset }) => offset < to), next: Math.min(to, fetched.next ?? to) };
   } catch (error) {
     if ((error as { type?: string }).type !== 'OFFSET_OUT_OF_RANGE') throw error;
     const start = (await offsetsAt(cluster, topic, EARLIEST))[partition] ?? to;

@@ -10,7 +10,7 @@ import kafkajs from 'kafkajs';
 import { createClient } from '../../../lib/api/client/client.ts';
 import { modulePath } from '../../../lib/core/paths.ts';
 import { reconcileAccess } from '../../../lib/infra/admin/access.ts';
-import { clusterOf } from '../../../lib/runtime/kafka/reader.ts';
+import { clusterOf } from '../../../lib/runtime/kafka/fetch.ts';
 import { jsonAnswer, serve } from '../../../lib/tools/local/http.ts';
 import { QUICK_START } from '../../../lib/tools/local/kafka/java.ts';
 import { makeScratchDirectory } from '../../../lib/tools/local/processes.ts';

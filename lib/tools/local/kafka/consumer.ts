@@ -1,11 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, KafkaMessage } from 'kafkajs';
-// @ts-expect-error kafkajs publishes no types for the class that drops aborted transactions and control records.
-import FetchedBatch from 'kafkajs/src/consumer/batch.js';
-import { OutageError } from '../../../core/errors.ts';
 import type { KafkaSession } from '../../../runtime/kafka/client.ts';
-import { clusterOf, readPending } from '../../../runtime/kafka/reader.ts';
+import { clusterOf, fetchPartitions, leaderless } from '../../../runtime/kafka/fetch.ts';
+import { readPending } from '../../../runtime/kafka/reader.ts';
 
 export interface ConsumerOptions {
   readonly topic: string;
@@ -99,8 +97,7 @@ export class GroupConsumer {
     for (const { partition, from } of spans)
       this.#positions.set(partition, Math.max(from, this.#positions.get(partition) ?? 0));
     const leaders = Object.entries(cluster.findLeaderForPartitions(topic, [...this.#positions.keys()]));
-    if (leaders.flatMap(([, partitions]) => partitions).length < spans.length)
-      throw new OutageError('KAFKA_UNAVAILABLE', `A partition of ${topic} is between leaders`);
+    if (leaders.flatMap(([, partitions]) => partitions).length < spans.length) throw leaderless(topic);
     this.#cluster = cluster;
     await Promise.all(leaders.map(([nodeId, partitions]) => this.#follow(cluster, nodeId, partitions, signal)));
   }
@@ -108,27 +105,18 @@ export class GroupConsumer {
   /** Ends by throwing, as when a leader moves. */
   async #follow(cluster: Cluster, nodeId: string, led: readonly number[], signal: AbortSignal): Promise<void> {
     const { topic, wants = () => true, onRecords } = this.#options;
-    const broker = await cluster.findBroker({ nodeId });
-    const offsetOf = (partition: number) => `${this.#positions.get(partition)}`;
+    const request = { nodeId, topic, maxBytes: FETCH_BYTES, maxWaitMs: FETCH_WAIT_MS };
     for (;;) {
-      const partitions = led
-        .filter(wants)
-        .map((partition) => ({ partition, fetchOffset: offsetOf(partition), maxBytes: FETCH_BYTES }));
-      if (!partitions.length) {
+      const offsets = new Map(led.filter(wants).map((partition) => [partition, this.#positions.get(partition) ?? 0]));
+      if (!offsets.size) {
         await once(this.#events, 'wake', { signal });
         continue;
       }
-      const { responses } = await broker.fetch({ maxWaitTime: FETCH_WAIT_MS, topics: [{ topic, partitions }] });
+      const fetched = await fetchPartitions(cluster, { ...request, offsets });
       signal.throwIfAborted();
-      for (const fetched of responses[0]?.partitions ?? []) {
-        const { partition, messages, messagesWithinOffset } = new FetchedBatch(
-          topic,
-          offsetOf(fetched.partition),
-          fetched,
-        );
-        const last: KafkaMessage | undefined = messagesWithinOffset.at(-1);
-        if (!last) continue;
-        this.#positions.set(partition, Number(last.offset) + 1);
+      for (const { partition, messages, next } of fetched) {
+        if (next === undefined) continue;
+        this.#positions.set(partition, next);
         onRecords(partition, messages);
       }
     }
