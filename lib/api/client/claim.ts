@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pausing, retryUntil } from '../../core/retry.ts';
 import type { ApiClient } from './client.ts';
 
 const RETRY_MS = 1000;
@@ -11,10 +11,12 @@ export const withClaim = async <Result>(
   onWait?: () => void,
 ): Promise<Result> => {
   const claim = randomUUID();
-  for (let tries = 0; !(await client.call('change/claim', { claim })).isHeld; tries++) {
-    if (!tries) onWait?.();
-    await sleep(RETRY_MS);
-  }
+  const take = async (attempt: number) => {
+    const { isHeld } = await client.call('change/claim', { claim });
+    if (!isHeld && attempt === 1) onWait?.();
+    return isHeld;
+  };
+  await retryUntil(take, pausing(RETRY_MS));
   try {
     return await replay(claim);
   } finally {

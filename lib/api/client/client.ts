@@ -1,13 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { OperationOutcome } from 'fhir/r4.d.ts';
+import pRetry from 'p-retry';
 import type { z } from 'zod';
 import { OutageError, PermanentError, UsageError } from '../../core/errors.ts';
 import { createSigV4Signer } from '../../runtime/aws/sigv4.ts';
 import type { Operations } from '../operations/index.ts';
 import type { Endpoint } from './dev-endpoint.ts';
 
-const ATTEMPTS = 4;
+const RETRIES = 3;
 const TIMEOUT_MS = 120_000;
 const PACKED_FROM_LENGTH = 16_000;
 
@@ -59,14 +59,11 @@ export const fetchText = async (url: URL, prepare: () => Promise<RequestInit>, i
     if (!ok) throw errorOf(status, text, isChange);
     return text;
   };
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await tryOnce();
-    } catch (error) {
-      if (!(error instanceof OutageError) || attempt === ATTEMPTS) throw error;
-      await sleep(125 * 2 ** attempt);
-    }
-  }
+  return pRetry(tryOnce, {
+    retries: RETRIES,
+    minTimeout: 250,
+    shouldRetry: ({ error }) => error instanceof OutageError,
+  });
 };
 
 /** Without `credentials`, it signs with the user's own, found as the AWS CLI finds them. */

@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { OutageError } from '../../core/errors.ts';
+import { pausing } from '../../core/retry.ts';
 import { type ApiClient, fetchText, type Output } from './client.ts';
 
 /** In base64 twice over, this stays within Lambda's 6 MB even where it does not compress. */
@@ -30,13 +31,12 @@ export interface SendOptions {
 }
 
 const sendPatiently = async (client: ApiClient, batch: readonly Outgoing[], { keepsTrying }: SendOptions) => {
-  for (const startedAt = Date.now(); ; await sleep(RETRY_MS)) {
-    try {
-      return await sendBatch(client, batch);
-    } catch (error) {
-      if (!(error instanceof OutageError && keepsTrying?.(error, Date.now() - startedAt))) throw error;
-    }
-  }
+  const startedAt = Date.now();
+  return pRetry(() => sendBatch(client, batch), {
+    ...pausing(RETRY_MS),
+    retries: Infinity,
+    shouldRetry: ({ error }) => error instanceof OutageError && Boolean(keepsTrying?.(error, Date.now() - startedAt)),
+  });
 };
 
 /**

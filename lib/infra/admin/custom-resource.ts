@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeSafely } from '../../core/errors.ts';
+import { retryUntil } from '../../core/retry.ts';
 import { logger } from '../../core/telemetry.ts';
 
 export interface ResourceEvent {
@@ -16,7 +17,7 @@ export interface ResourceEvent {
 /** Brings the world in line with `properties`, or throws by `deadline`. `previous` is unset at creation. */
 export type Reconcile = (properties: unknown, previous: unknown, deadline: number) => Promise<void>;
 
-const ANSWER_ATTEMPTS = 4;
+const ANSWER_RETRIES = 3;
 const ANSWER_TIMEOUT_MS = 5000;
 const ANSWER_RESERVE_MS = 30_000;
 // The whole answer may have 4096 bytes.
@@ -27,12 +28,11 @@ const answer = async (event: ResourceEvent, failure: string | undefined): Promis
   const outcome = failure ? { Status: 'FAILED', Reason: failure.slice(0, MAX_REASON_LENGTH) } : { Status: 'SUCCESS' };
   // Bytes, since text would get a content type that the URL's signature does not cover.
   const body = Buffer.from(JSON.stringify({ ...outcome, StackId, RequestId, LogicalResourceId, PhysicalResourceId }));
-  for (let attempt = 1; attempt <= ANSWER_ATTEMPTS; attempt++) {
+  const put = async () => {
     const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-    const response = await fetch(event.ResponseURL, { method: 'PUT', body, signal }).catch(() => undefined);
-    if (response?.ok) return;
-    await sleep(250 * attempt);
-  }
+    return (await fetch(event.ResponseURL, { method: 'PUT', body, signal }).catch(() => undefined))?.ok;
+  };
+  if (await retryUntil(put, { retries: ANSWER_RETRIES, minTimeout: 250 })) return;
   throw new Error('CloudFormation cannot be answered. Check that the subnets have a route to S3');
 };
 

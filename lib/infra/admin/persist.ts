@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
 import { OutageError, UsageError } from '../../core/errors.ts';
 import { logger } from '../../core/telemetry.ts';
 import { toOutage } from '../../runtime/kafka/client.ts';
@@ -7,16 +7,23 @@ const LONGEST_PAUSE_MS = 10_000;
 
 /** MSK takes up to ten minutes to learn of a secret, and a new security group rule takes a moment too. */
 export const persist = async (doing: string, giveUpAt: number, attempt: () => Promise<unknown>): Promise<void> => {
-  for (let pause = 200; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+  const tryOnce = async () => {
     try {
       await attempt();
-      return;
     } catch (error) {
-      if (error instanceof UsageError) throw error;
-      const { code, message } = toOutage(error, doing);
-      if (Date.now() + pause > giveUpAt) throw new OutageError(code, `Gave up ${doing}. ${message}`);
-      logger.info(`Still ${doing}`, { code, cause: message });
-      await sleep(pause);
+      throw error instanceof UsageError ? error : toOutage(error, doing);
     }
-  }
+  };
+  await pRetry(tryOnce, {
+    retries: Infinity,
+    minTimeout: 200,
+    maxTimeout: LONGEST_PAUSE_MS,
+    shouldRetry({ error, retryDelay }) {
+      if (!(error instanceof OutageError)) return false;
+      const { code, message } = error;
+      if (Date.now() + retryDelay > giveUpAt) throw new OutageError(code, `Gave up ${doing}. ${message}`);
+      logger.info(`Still ${doing}`, { code, cause: message });
+      return true;
+    },
+  });
 };

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeSafely } from '../../core/errors.ts';
+import { pausing, retryUntil } from '../../core/retry.ts';
 import {
   codesFor,
   type Header,
@@ -167,17 +168,21 @@ export class Conversation {
   }
 
   async #store(messages: readonly Received[]): Promise<Verdict> {
+    if (!messages.length) return STORED;
     const mustWait = messages.some((each) => this.#isFireAndForget(each));
-    while (messages.length) {
+    const attempt = async () => {
       try {
         await this.#options.store(messages.map(({ bytes }) => bytes));
-        break;
+        return true;
       } catch (error) {
         this.#options.onTrouble(describeSafely(error));
-        if (!mustWait || this.#isCutOff) return UNAVAILABLE;
-        await sleep(RETRY_MS);
+        return false;
       }
-    }
-    return STORED;
+    };
+    const isStored = await retryUntil(attempt, {
+      ...pausing(RETRY_MS),
+      shouldRetry: () => mustWait && !this.#isCutOff,
+    });
+    return isStored ? STORED : UNAVAILABLE;
   }
 }

@@ -1,8 +1,9 @@
 // The chart table, as the four operations that the store needs. Reads are strongly consistent.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { BatchGetCommand, DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
+import { pausing, retryUntil } from '../../core/retry.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryPages } from '../../runtime/aws/table-batches.ts';
 
@@ -48,15 +49,19 @@ const asOutage = (error: unknown): never => {
 export const openChartTable = (table: Table): ChartTable => {
   const { client, name: TableName } = table;
 
-  const getAll = async (Keys: readonly object[], abortSignal: AbortSignal | undefined): Promise<Item[]> => {
-    const command = new BatchGetCommand({ RequestItems: { [TableName]: { Keys: [...Keys], ConsistentRead: true } } });
-    const { Responses, UnprocessedKeys } = await client.send(command, { abortSignal });
-    const items = (Responses?.[TableName] ?? []) as Item[];
-    const left = UnprocessedKeys?.[TableName]?.Keys;
-    if (!left?.length) return items;
-    // DynamoDB throws where it can read none, so this ends.
-    await sleep(Math.random() * 50);
-    return [...items, ...(await getAll(left, abortSignal))];
+  const getAll = async (keys: readonly object[], abortSignal: AbortSignal | undefined): Promise<Item[]> => {
+    const items: Item[] = [];
+    let Keys = [...keys];
+    const getSome = async () => {
+      const command = new BatchGetCommand({ RequestItems: { [TableName]: { Keys, ConsistentRead: true } } });
+      const { Responses, UnprocessedKeys } = await client.send(command, { abortSignal });
+      items.push(...((Responses?.[TableName] ?? []) as Item[]));
+      Keys = UnprocessedKeys?.[TableName]?.Keys ?? [];
+      return !Keys.length;
+    };
+    // DynamoDB throws where it can read none of the keys, so this ends.
+    await retryUntil(getSome, { ...pausing(25), randomize: true });
+    return items;
   };
 
   return {

@@ -1,8 +1,9 @@
 // Finds and locks the group that a message belongs to, and keeps it for the messages that follow.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { Ties } from '../../chart/parts.ts';
 import { mapPooled } from '../../core/concurrency.ts';
 import { OutageError, PermanentError } from '../../core/errors.ts';
+import { retryUntil } from '../../core/retry.ts';
 import { type GroupServices, LockedGroup } from './locked-group.ts';
 
 /** A number that a sender gives to everyone would tie a whole hospital together. Mentions stop tying at this size. */
@@ -36,15 +37,23 @@ export class Session {
 
   /** `ties` are ids in the table. Afterwards each is in the group that this gives, unless it is among the untied. */
   async enter(ties: Ties): Promise<Entered> {
-    for (let attempt = 0; ; attempt++) {
+    const attempt = async () => {
       const entered = await this.#tryToEnter(ties);
-      if (entered) return entered;
       // Nothing is held while waiting, so that no two writers can wait for each other.
-      await this.leave();
-      if (attempt && Date.now() > this.#softDeadline)
-        throw new OutageError('CHART_BUSY', 'Another invocation holds a chart until its deadline');
-      if (attempt) await sleep(Math.random() * Math.min(5 * 2 ** attempt, MAX_PAUSE_MS));
-    }
+      if (!entered) await this.leave();
+      return entered;
+    };
+    const entered = await retryUntil(attempt, {
+      minTimeout: 5,
+      randomize: true,
+      // p-retry does not randomize its longest pause, so two writers with the same one would keep colliding.
+      maxTimeout: (MAX_PAUSE_MS * (1 + Math.random())) / 2,
+      // The first retry comes at once, even past the deadline.
+      shouldConsumeRetry: ({ attemptNumber }) => attemptNumber > 1,
+      shouldRetry: ({ attemptNumber }) => attemptNumber === 1 || Date.now() <= this.#softDeadline,
+    });
+    if (!entered) throw new OutageError('CHART_BUSY', 'Another invocation holds a chart until its deadline');
+    return entered;
   }
 
   /** Commits, and lets the group go. */

@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { BatchWriteCommand, type BatchWriteCommandInput, paginateQuery } from '@aws-sdk/lib-dynamodb';
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { OutageError } from '../../core/errors.ts';
+import { retryUntil } from '../../core/retry.ts';
 import type { Table } from './table.ts';
 
 const WRITES_A_CALL = 25;
 const CALLS_AT_ONCE = 8;
-const ATTEMPTS = 8;
+const RETRIES = 7;
 
 export interface Query {
   readonly pk: string;
@@ -49,13 +49,15 @@ export const writeAll = async (
     ...put.map((Item) => ({ PutRequest: { Item } })),
     ...remove.map(({ pk, sk }) => ({ DeleteRequest: { Key: { pk, sk } } })),
   ];
-  const write = async (requests: typeof waiting, attempt = 1): Promise<void> => {
-    const command = new BatchWriteCommand({ RequestItems: { [name]: requests } });
-    const left = (await client.send(command, { abortSignal: signal })).UnprocessedItems?.[name];
-    if (!left?.length) return;
-    if (attempt === ATTEMPTS) throw new OutageError('TABLE_THROTTLED', `The table ${name} is throttling writes`);
-    await sleep(Math.random() * 25 * 2 ** attempt, undefined, { signal });
-    return write(left, attempt + 1);
+  const write = async (requests: typeof waiting): Promise<void> => {
+    let left = requests;
+    const writeSome = async () => {
+      const command = new BatchWriteCommand({ RequestItems: { [name]: left } });
+      left = (await client.send(command, { abortSignal: signal })).UnprocessedItems?.[name] ?? [];
+      return !left.length;
+    };
+    if (!(await retryUntil(writeSome, { retries: RETRIES, minTimeout: 25, randomize: true, signal })))
+      throw new OutageError('TABLE_THROTTLED', `The table ${name} is throttling writes`);
   };
-  await mapPooled(inChunks(waiting, WRITES_A_CALL), CALLS_AT_ONCE, (some) => write(some));
+  await mapPooled(inChunks(waiting, WRITES_A_CALL), CALLS_AT_ONCE, write);
 };

@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Cluster, KafkaMessage } from 'kafkajs';
+import pRetry from 'p-retry';
 import { UsageError } from '../../core/errors.ts';
 import { type KafkaSession, toOutage } from './client.ts';
 import { indexHeaders } from './event.ts';
@@ -9,7 +9,7 @@ import type { StageRecord } from './stage.ts';
 
 /** Compressed, so a page can unpack to many times this. */
 const PAGE_BYTES = 256 * 1024;
-const ATTEMPTS = 3;
+const RETRIES = 2;
 const MAX_IDLE_MS = 120_000;
 const EARLIEST = -2;
 const LATEST = -1;
@@ -110,27 +110,30 @@ export const createTopicReader = (openSession: () => Promise<KafkaSession>): Top
     current = undefined;
   };
 
-  const using = async <Result>(topic: string, use: (cluster: Cluster) => Promise<Result>): Promise<Result> => {
-    for (let attempt = 1; ; attempt++) {
-      // A socket can die unnoticed while the function is frozen.
-      if (Date.now() - usedAt > MAX_IDLE_MS) close();
-      usedAt = Date.now();
-      current ??= open();
-      const used = current;
-      try {
-        const { cluster } = await used;
-        await cluster.connect();
-        await cluster.addTargetTopic(topic);
-        return await use(cluster);
-      } catch (error) {
-        const outage = toOutage(error, `reading ${topic}`);
-        if (used === current) close();
-        if (outage.code.includes('TOPIC')) throw new UsageError(`There is no topic ${topic} that the API may read`);
-        if (attempt === ATTEMPTS) throw outage;
-        await setTimeout(200 * attempt);
-      }
+  const tryOnce = async <Result>(topic: string, use: (cluster: Cluster) => Promise<Result>): Promise<Result> => {
+    // A socket can die unnoticed while the function is frozen.
+    if (Date.now() - usedAt > MAX_IDLE_MS) close();
+    usedAt = Date.now();
+    current ??= open();
+    const used = current;
+    try {
+      const { cluster } = await used;
+      await cluster.connect();
+      await cluster.addTargetTopic(topic);
+      return await use(cluster);
+    } catch (error) {
+      const outage = toOutage(error, `reading ${topic}`);
+      if (used === current) close();
+      throw outage.code.includes('TOPIC') ? new UsageError(`There is no topic ${topic} that the API may read`) : outage;
     }
   };
+
+  const using: typeof tryOnce = (topic, use) =>
+    pRetry(() => tryOnce(topic, use), {
+      retries: RETRIES,
+      minTimeout: 200,
+      shouldRetry: ({ error }) => error instanceof OutageError,
+    });
 
   return {
     spans: (topic, period) => using(topic, (cluster) => readSpans(cluster, topic, period)),

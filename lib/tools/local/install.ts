@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readlink, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { UsageError } from '../../core/errors.ts';
 import { cacheDirectory } from '../../core/paths.ts';
+import { pausing, retryUntil } from '../../core/retry.ts';
 
 /** Runs a program to its end, and gives what it printed. */
 export const runTool = async (program: string, args: readonly string[], cwd?: string): Promise<string> => {
@@ -28,17 +28,16 @@ export const isRunning = (pid: number): boolean => {
 };
 
 /** The lock is a link to its holder's process id, since making a link is atomic and gives it content at once. */
-const acquire = async (lock: string): Promise<void> => {
-  for (;;) {
-    try {
-      return await symlink(`${process.pid}`, lock);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    }
-    const holder = await readlink(lock).catch(() => undefined);
-    if (holder && !isRunning(Number(holder))) await rm(lock, { force: true });
-    else await sleep(250);
+const tryToLock = async (lock: string): Promise<boolean> => {
+  try {
+    await symlink(`${process.pid}`, lock);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   }
+  const holder = await readlink(lock).catch(() => undefined);
+  if (holder && !isRunning(Number(holder))) await rm(lock, { force: true });
+  return false;
 };
 
 /**
@@ -55,7 +54,7 @@ export const installOnce = async (
   const marker = join(directory, '.installed');
   if (existsSync(marker)) return directory;
   await mkdir(cacheDirectory, { recursive: true });
-  await acquire(`${directory}.lock`);
+  await retryUntil(() => tryToLock(`${directory}.lock`), pausing(250));
   try {
     if (existsSync(marker)) return directory;
     process.stderr.write(`Setting up ${name} in ${directory}. This happens once.\n`);

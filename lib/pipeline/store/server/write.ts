@@ -1,6 +1,7 @@
 // Makes the server's resources what the chart has. Doing it again changes nothing, so it needs no journal of its own.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import type { BundleEntry } from 'fhir/r4.d.ts';
+import pRetry from 'p-retry';
 import type { Chart } from '../../../chart/chart.ts';
 import { withoutElements } from '../../../chart/elements.ts';
 import type { Change } from '../../../chart/render.ts';
@@ -32,7 +33,7 @@ interface Subject extends Change {
 }
 
 const MAX_CONFLICTS = 6;
-const BACKOFF_MS = 20;
+const BACKOFF_MS = 10;
 
 const haveSameContent = (a: Resource, b: Resource): boolean => isSameJson(restamp(a), restamp(b));
 
@@ -80,6 +81,9 @@ const lastingConflict = (fault: FhirServerFault, subjects: readonly Subject[]): 
   return new PermanentError('FHIR_DELETE_REFUSED', message, { detail: fault.detail });
 };
 
+const isConflict = (error: unknown): error is FhirServerFault =>
+  error instanceof FhirServerFault && error.code === 'FHIR_CONFLICT';
+
 const attempt = async (server: Server, subjects: readonly Subject[], seen: Seen, job: Job) => {
   // What was seen before the lock was taken holds only where it is still the version that the chart knows.
   const isSeen = ({ held }: Subject) => {
@@ -104,18 +108,14 @@ export const writeToServer = async (
   { chart, seen, job }: { chart: Chart; seen: Seen; job: Job },
 ): Promise<Written[]> => {
   const subjects = subjectsOf(outcome, job);
-  const persist = async (conflicts: number): ReturnType<typeof attempt> => {
-    try {
-      return await attempt(server, subjects, conflicts ? new Map() : seen, job);
-    } catch (error) {
-      if (!(error instanceof FhirServerFault) || error.code !== 'FHIR_CONFLICT') throw error;
-      if (conflicts === MAX_CONFLICTS) throw lastingConflict(error, subjects);
-      await sleep(Math.random() * BACKOFF_MS * 2 ** conflicts);
-      return persist(conflicts + 1);
-    }
-  };
+  const steps = await pRetry((number) => attempt(server, subjects, number === 1 ? seen : new Map(), job), {
+    retries: MAX_CONFLICTS,
+    minTimeout: BACKOFF_MS,
+    randomize: true,
+    shouldRetry: ({ error }) => isConflict(error),
+  }).catch((error) => Promise.reject(isConflict(error) ? lastingConflict(error, subjects) : error));
 
-  return (await persist(0)).flatMap(({ subject, theirs, version }): Written | [] => {
+  return steps.flatMap(({ subject, theirs, version }): Written | [] => {
     const { held, section, isChanged, before } = subject;
     if (held.isDeleted) {
       if (!isChanged) return [];

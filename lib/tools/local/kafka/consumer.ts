@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, KafkaMessage } from 'kafkajs';
+import { ignoreAbort, pausing, retryUntil } from '../../../core/retry.ts';
 import type { KafkaSession } from '../../../runtime/kafka/client.ts';
 import { clusterOf, fetchPartitions, leaderless } from '../../../runtime/kafka/fetch.ts';
 import { readPending } from '../../../runtime/kafka/reader.ts';
@@ -44,18 +44,10 @@ export class GroupConsumer {
 
   /** Tries until it succeeds, or the consumer is stopped. Await it before the next commit of the same partition. */
   async commit(ends: ReadonlyMap<number, number>): Promise<void> {
-    const { topic, groupId, onError } = this.#options;
+    const { topic, groupId } = this.#options;
     const partitions = [...ends].map(([partition, offset]) => ({ partition, offset: `${offset}` }));
     const request = { groupId, groupGenerationId: -1, memberId: '', topics: [{ topic, partitions }] };
-    for (const { signal } = this.#stopping; !signal.aborted; await this.#pause()) {
-      try {
-        const coordinator = await this.#cluster?.findGroupCoordinator({ groupId });
-        if (await coordinator?.offsetCommit(request)) return;
-      } catch (error) {
-        if (!signal.aborted) onError(error);
-        this.#session?.destroy();
-      }
-    }
+    await this.#keepTrying(async () => (await this.#cluster?.findGroupCoordinator({ groupId }))?.offsetCommit(request));
   }
 
   wake(): void {
@@ -68,23 +60,27 @@ export class GroupConsumer {
     await this.#running;
   }
 
-  #pause(): Promise<void> {
-    return sleep(RECONNECT_MS, undefined, this.#stopping).catch(() => {});
+  /** Repeats `attempt` until it has a result or the consumer is stopped. A failure is reported, and ends the session. */
+  async #keepTrying(attempt: () => Promise<unknown>): Promise<void> {
+    const { signal } = this.#stopping;
+    const onFailure = (error: unknown) => {
+      if (!signal.aborted) this.#options.onError(error);
+      this.#session?.destroy();
+    };
+    await retryUntil(() => attempt().catch(onFailure), { ...pausing(RECONNECT_MS), signal }).catch(ignoreAbort(signal));
   }
 
-  async #run(): Promise<void> {
-    for (const { signal } = this.#stopping; !signal.aborted; await this.#pause()) {
+  #run(): Promise<void> {
+    return this.#keepTrying(async () => {
       const failed = new AbortController();
       try {
         this.#session = await this.#options.connect();
-        await this.#consume(this.#session, AbortSignal.any([signal, failed.signal]));
-      } catch (error) {
-        if (!signal.aborted) this.#options.onError(error);
+        await this.#consume(this.#session, AbortSignal.any([this.#stopping.signal, failed.signal]));
+      } finally {
+        failed.abort();
+        this.#cluster = undefined;
       }
-      failed.abort();
-      this.#cluster = undefined;
-      this.#session?.destroy();
-    }
+    });
   }
 
   async #consume({ kafka }: KafkaSession, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ignoreAbort, retryUntil } from '../../../core/retry.ts';
 import { type KafkaSession, toOutage } from '../../../runtime/kafka/client.ts';
 import { GroupConsumer } from '../kafka/consumer.ts';
 import { Backlog, MAX_PAYLOAD_BYTES, type Taken } from './backlog.ts';
@@ -114,15 +115,16 @@ export class Poller {
       return this.#report(`A record of ${this.spec.topic} is too large for a Lambda event, and blocks its partition`);
     this.#consumer.wake();
     const event = `${JSON.stringify(this.spec.source).slice(0, -1)},"records":${taken.records}}`;
-    for (let delay = FIRST_RETRY_MS; !signal.aborted; delay = Math.min(2 * delay, LONGEST_RETRY_MS)) {
+    const invoke = async () => {
       const { error } = await this.spec.target.invoke(event);
       if (error === undefined) {
         this.lastResult = 'OK';
         await this.#consumer.commit(taken.ends);
-        return this.#backlog.release(taken);
-      }
-      if (!signal.aborted) this.#report(error);
-      await sleep(delay, undefined, { signal }).catch(() => {});
-    }
+        this.#backlog.release(taken);
+      } else if (!signal.aborted) this.#report(error);
+      return error === undefined;
+    };
+    const pauses = { minTimeout: FIRST_RETRY_MS, maxTimeout: LONGEST_RETRY_MS };
+    await retryUntil(invoke, { ...pauses, signal }).catch(ignoreAbort(signal));
   }
 }
