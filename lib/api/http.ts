@@ -1,5 +1,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { z } from 'zod';
 import { describeSafely, OutageError, PermanentError, UsageError } from '../core/errors.ts';
+import { parseJson } from '../fhir/json.ts';
 
 /** API Gateway's payload 2.0, as far as it is used. */
 export interface HttpEvent {
@@ -62,22 +64,31 @@ export const answer = (statusCode: number, body: unknown, headers: Record<string
 export const fhirAnswer = (statusCode: number, body: unknown, headers: Record<string, string> = {}): HttpAnswer =>
   answer(statusCode, body, { 'content-type': 'application/fhir+json', ...headers });
 
-const statusOf = (error: unknown): keyof typeof ISSUE_TYPES => {
-  if (error instanceof HttpError) return error.status;
+const httpStatusOf = (error: unknown): keyof typeof ISSUE_TYPES => {
   if (error instanceof UsageError) return 400;
   if (error instanceof PermanentError) return error.code.startsWith('JSON_') ? 400 : 422;
   return error instanceof OutageError ? 503 : 500;
 };
 
+/** Any error as the status and the words that a caller may see. */
+export const toHttpError = (error: unknown): HttpError =>
+  error instanceof HttpError ? error : new HttpError(httpStatusOf(error), describeSafely(error));
+
 /** Every route refuses with an OperationOutcome. */
 export const refusal = (error: unknown): HttpAnswer => {
-  const status = statusOf(error);
-  const issue = {
-    severity: 'error',
-    code: ISSUE_TYPES[status],
-    diagnostics: error instanceof HttpError ? error.message : describeSafely(error),
-  };
+  const { status, message } = toHttpError(error);
+  const issue = { severity: 'error', code: ISSUE_TYPES[status], diagnostics: message };
   return fhirAnswer(status, { resourceType: 'OperationOutcome', issue: [issue] });
+};
+
+/** Reads a JSON body as an operation's input. An empty body stands for `{}`. */
+export const parseInput = <Input>(schema: z.ZodType<Input>, body: Buffer): Input => {
+  const { data, error } = schema.safeParse(body.length ? parseJson(body) : {});
+  if (!error) return data;
+  const faults = error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  throw new HttpError(400, faults.join('; '));
 };
 
 export const bodyOf = ({ body = '', isBase64Encoded, headers = {} }: HttpEvent): Buffer => {

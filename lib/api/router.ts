@@ -1,8 +1,7 @@
 import { describeSafely } from '../core/errors.ts';
 import type { logger } from '../core/telemetry.ts';
-import { parseJson } from '../fhir/json.ts';
 import { FHIR_ROUTES } from './fhir-routes.ts';
-import { answer, bodyOf, fitted, type HttpAnswer, HttpError, type HttpEvent, refusal } from './http.ts';
+import { answer, bodyOf, fitted, type HttpAnswer, HttpError, type HttpEvent, parseInput, refusal } from './http.ts';
 import type { Access, Context, Operation, Route, Services } from './operation.ts';
 import { OPERATIONS } from './operations/index.ts';
 import { sendBody } from './operations/send.ts';
@@ -15,16 +14,7 @@ const SUBSCRIPTION_PATH = /^\/fhir\/Subscription\/([\w.-]{1,255})(\/_history\/\d
 const routeOf =
   (operation: Operation): Route =>
   async (event, context, _, access) => {
-    const body = bodyOf(event);
-    const { data: input, error } = operation.input.safeParse(body.length ? parseJson(body) : {});
-    if (error)
-      throw new HttpError(
-        400,
-        error.issues
-          .slice(0, 5)
-          .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
-          .join('; '),
-      );
+    const input = parseInput(operation.input, bodyOf(event));
     access.subject = operation.subject?.(input, undefined);
     const output = await operation.run(input, context);
     access.subject = operation.subject?.(input, output);

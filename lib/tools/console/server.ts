@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import type { Connected } from '../../api/client/connect.ts';
-import { describeSafely, OutageError, PermanentError, UsageError } from '../../core/errors.ts';
-import { parseJson } from '../../fhir/json.ts';
+import { parseInput, toHttpError } from '../../api/http.ts';
+import { UsageError } from '../../core/errors.ts';
 import { MAX_MESSAGE_BYTES } from '../../hl7v2/limits.ts';
 import { LOOPBACK, listen } from '../local/processes.ts';
 import type { Action } from './actions/action.ts';
@@ -33,20 +33,14 @@ const reply = (status: number, value: unknown): Reply => ({
 
 const refuse = (status: number, reason: string): Reply => reply(status, { reason });
 
-const statusOf = (error: unknown): number => {
-  if (error instanceof UsageError || error instanceof PermanentError) return 400;
-  return error instanceof OutageError ? 502 : 500;
-};
-
 const perform = async ({ input, run }: Action, request: IncomingMessage): Promise<Reply> => {
   if (!(Number(request.headers['content-length']) <= MAX_REQUEST_BYTES))
     return refuse(413, `A request must state its length, of ${MAX_REQUEST_BYTES} bytes at most`);
   try {
-    const { data, error } = input.safeParse(parseJson(await buffer(request)));
-    if (error) return refuse(400, error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
-    return reply(200, await run(data));
+    return reply(200, await run(parseInput(input, await buffer(request))));
   } catch (error) {
-    return refuse(statusOf(error), describeSafely(error));
+    const { status, message } = toHttpError(error);
+    return refuse(status, message);
   }
 };
 

@@ -109,7 +109,7 @@ test.each([
 
 test("passes on an outage's cause, but not the words of an unexpected error", async () => {
   answer = () => Promise.reject(new OutageError('API_UNAVAILABLE', 'The API answers 503'));
-  expect(await send('/actions/status')).toMatchObject({ status: 502, text: '{"reason":"The API answers 503"}' });
+  expect(await send('/actions/status')).toMatchObject({ status: 503, text: '{"reason":"The API answers 503"}' });
   answer = () => Promise.reject(new TypeError('secret'));
   expect(await send('/actions/status')).toMatchObject({ status: 500, text: expect.not.stringContaining('secret') });
 });
