@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
-import { readsErrors } from '../../pipeline/topology/stages.ts';
 import { HEADER } from '../../core/headers.ts';
+import { readsErrors } from '../../pipeline/topology/stages.ts';
 import { isWithin, periodSchema, positionSchema } from '../../runtime/kafka/span.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';

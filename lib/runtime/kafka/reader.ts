@@ -1,6 +1,6 @@
 import type { Cluster, KafkaMessage } from 'kafkajs';
 import pRetry from 'p-retry';
-import { UsageError } from '../../core/errors.ts';
+import { OutageError, UsageError } from '../../core/errors.ts';
 import { type KafkaSession, toOutage } from './client.ts';
 import { indexHeaders } from './event.ts';
 import { clusterOf, fetchPartitions, leaderless } from './fetch.ts';
