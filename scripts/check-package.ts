@@ -1,4 +1,5 @@
-// Installs the package in an empty project, from a tarball and from a git URL, and uses it as the README says.
+// Installs the package in an empty project, and uses it: from a tarball as the tutorial says, and from a git URL as the
+// README says.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -7,10 +8,20 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { packageRoot } from '../lib/core/paths.ts';
 import { offlineEnvironment } from '../lib/tools/local/offline.ts';
+import { followTutorial } from './manual/tutorial.ts';
 
-const env = { ...process.env, ...offlineEnvironment, npm_config_audit: 'false', npm_config_fund: 'false' };
 const scratch = mkdtempSync(join(tmpdir(), 'wardwire-package-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
+const env = {
+  ...process.env,
+  ...offlineEnvironment,
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_prefer_offline: 'true',
+  // The commands must find the tutorial's own `dev`, and no other pipeline of whoever runs this.
+  WARDWIRE_DEV_FILE: join(scratch, 'dev.json'),
+  WARDWIRE_STACK: undefined,
+};
 
 const runIn =
   (cwd: string) =>
@@ -45,7 +56,7 @@ const check = (name: string, source: string): void => {
   const run = runIn(project);
   const npx = (args: string, input?: string) => run('npx', ['--no', '--', ...args.split(' ')], input);
   run('npm', ['init', '--yes']);
-  run('npm', ['install', '--prefer-offline', source]);
+  run('npm', ['install', source]);
 
   const bundle = npx('wardwire convert', MESSAGE);
   writeFileSync(join(project, 'subscriptions.json'), JSON.stringify(SUBSCRIPTION));
@@ -55,7 +66,7 @@ const check = (name: string, source: string): void => {
   npx('wardwire init');
   const { devDependencies } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
   const tools = ['aws-cdk', 'typescript'].map((tool) => `${tool}@${devDependencies[tool]}`);
-  run('npm', ['install', '--prefer-offline', '--save-dev', ...tools]);
+  run('npm', ['install', '--save-dev', ...tools]);
   writeFileSync(join(project, 'use.mts'), USER_CODE);
   npx('tsc');
   assert.equal(run('node', ['use.mts']), 'converted\n');
@@ -66,5 +77,6 @@ const check = (name: string, source: string): void => {
 };
 
 const [{ filename }] = JSON.parse(runIn(packageRoot)('npm', ['pack', '--json', '--pack-destination', scratch]));
-check('tarball', join(scratch, filename));
+await followTutorial(join(scratch, filename), scratch, env);
+console.log('The tutorial works, with the package from a tarball.');
 check('git', `git+${pathToFileURL(packageRoot).href}#${runIn(packageRoot)('git', ['rev-parse', 'HEAD']).trim()}`);

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { jest } from '@jest/globals';
-import { fhir, from, hl7v2, json, OutageError, PermanentError, smileCdrKey, text } from 'wardwire';
+import { fhir, from, hl7v2, json, OutageError, PermanentError, text } from 'wardwire';
 import { z } from 'zod';
 import { modulePath } from '../../../lib/core/paths.ts';
 import { logger } from '../../../lib/core/telemetry.ts';
@@ -163,16 +163,6 @@ describe('keys and partitions', () => {
     ['anything else', from('in'), { value: 'MSHA' }, ['given']],
   ])('the default key of %s', async (_, route, record, expected) => {
     expect((await runRoute(route.to('out'), [{ key: 'given', ...record }])).keys).toEqual(expected);
-  });
-
-  test.each([
-    ['77^^^SSA^SS~5^^^WARD^MR', 'SSA|77', 'WARD|5'],
-    ['5^^^WARD&1.2.3&ISO^MR', 'WARD|5', 'urn:oid:1.2.3|5'],
-    ['5', 'null|5', 'EAST|5'],
-  ])("Smile CDR's key of the PID-3 %s is %s, where ours is %s", async (identifiers, ...expected) => {
-    const route = from('in', hl7v2()).to('theirs', { key: smileCdrKey }).to('ours');
-    const message = `MSH|^~\\&||EAST|||202406010000+0000||ADT^A08|1|P|2.5.1\rPID|1||${identifiers}`;
-    expect((await runRoute(route, [message])).keys).toEqual(expected);
   });
 
   test('a key or partition may be a constant or a function, and a key none', async () => {
