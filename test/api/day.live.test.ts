@@ -302,7 +302,7 @@ test('giving up reaches the progress of the stage that is named, and of no other
   const givenUpAt = async (stage, topic) => {
     const { table, groupId } = readSettings(['table', 'groupId'], pipeline.function(stage).spec.environment);
     const lease = await createProgressStore(openTable(table), groupId).claim({ topic, partition: 99, offset: 0 }, 0);
-    return (await lease.readElsewhere()).givenUpAt;
+    return (await lease.readOtherPartitions()).givenUpAt;
   };
   expect(await json('give-up', 'store')).toEqual([{ stage: 'store' }]);
   expect(await givenUpAt('store', pipeline.topics.bundles)).toBeGreaterThan(0);

@@ -16,8 +16,8 @@ const memoryProgress = ({ hasSucceeded = false } = {}) => {
       histories.set(place, history);
       const save = async () => void saved.set(id, progress);
       const clear = async () => void saved.delete(id);
-      const readElsewhere = async () => ({ hasSucceeded: false, successes: [], givenUpAt: 0 });
-      return { progress, history, followsDeath: false, hasSucceeded, save, release: save, clear, readElsewhere };
+      const readOtherPartitions = async () => ({ hasSucceeded: false, successes: [], givenUpAt: 0 });
+      return { progress, history, followsCrash: false, hasSucceeded, save, release: save, clear, readOtherPartitions };
     },
   };
 };

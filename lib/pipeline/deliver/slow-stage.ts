@@ -1,6 +1,6 @@
 import { finishAll } from '../../core/concurrency.ts';
 import type { Batch, Outcome, Stage } from '../../runtime/kafka/stage.ts';
-import { Outlet } from '../../runtime/runner/outlet.ts';
+import { OutputWriter } from '../../runtime/runner/output-writer.ts';
 import type { Place } from '../subscriptions/queue-items.ts';
 import { CatchUp } from './catch-up.ts';
 import { createDeliveryContexts, type DeliveryOptions } from './context.ts';
@@ -19,11 +19,11 @@ export const createDeliverSlowStage = (options: DeliveryOptions): Stage => {
     if (!turn?.working.size) turn = new Turn(batch, context.timeoutMs);
     // A notification stays a record of `deliver`, so that traces, errors and replays are the same on both paths.
     const settle = async (outcomes: readonly Outcome[]) => {
-      const outlet = new Outlet('deliver', bucket, destinations, batch.signal);
+      const writer = new OutputWriter('deliver', bucket, destinations, batch.signal);
       const entries = [];
-      for (const outcome of outcomes) entries.push((await outlet.write(outcome)).entry);
-      await outlet.flush();
-      await outlet.audit(place.topic, place.partition, entries);
+      for (const outcome of outcomes) entries.push((await writer.write(outcome)).entry);
+      await writer.flush();
+      await writer.audit(place.topic, place.partition, entries);
     };
     return new CatchUp(context, turn, settle).run();
   };

@@ -6,7 +6,7 @@ import { DeliveryBatch } from './delivery-batch.ts';
 export const createDeliverStage = (options: DeliveryOptions): Stage => {
   const contextOf = createDeliveryContexts(options);
   return {
-    laneOf: ({ key, headers }) => `${headers[HEADER.subscription]} ${key?.toString('latin1') ?? ''}`,
+    orderingKeyOf: ({ key, headers }) => `${headers[HEADER.subscription]} ${key?.toString('latin1') ?? ''}`,
     open: (batch) => DeliveryBatch.open(contextOf(batch, batch)),
   };
 };

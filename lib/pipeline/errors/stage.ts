@@ -21,10 +21,10 @@ const summarize = (causes: readonly string[]): string => {
 };
 
 export const createForwardErrorsStage = ({ environment, archive, bucket, alert }: ForwardErrorsOptions): Stage => {
-  let lane = 0;
+  let nextKey = 0;
   return {
     // The archive has no order to keep.
-    laneOf: () => String(lane++),
+    orderingKeyOf: () => String(nextKey++),
     open: ({ signal }) => ({
       async handle(record) {
         const failure = await readErrorRecord(record, bucket, signal);

@@ -99,7 +99,7 @@ export interface OpenBatch {
 }
 
 export interface Stage {
-  /** Records that one stage may overlap. @default the Kafka key */
-  laneOf?(record: Pick<StageRecord, 'key' | 'headers'>): string | undefined;
+  /** Records with the same ordering key run one after another, and all others concurrently. @default the Kafka key */
+  orderingKeyOf?(record: Pick<StageRecord, 'key' | 'headers'>): string | undefined;
   open(batch: Batch): OpenBatch | Promise<OpenBatch>;
 }

@@ -1,9 +1,9 @@
 /**
- * Outputs leave in input order, so those behind a record that fails could not be sent. This keeps such records from
- * starting. It speaks of records by their index in a round.
+ * Outputs are produced in input order, so a record behind a failing one could not send its outputs. The barrier keeps
+ * such records from starting. Records are identified by their index in the round.
  */
 export class Barrier {
-  /** Those that failed in an earlier round, and have no outcome yet. Ascending. */
+  /** The records that failed in an earlier round and have no outcome yet, in ascending order. */
   readonly #suspects: Set<number>;
   #firstFailure = Infinity;
   #lastWithOutputs = -1;
@@ -13,10 +13,10 @@ export class Barrier {
   }
 
   admits(index: number): boolean {
-    // Each is repeated, since any of them may show that an outage is over.
+    // Every record that failed before is run again, since any of them may show that an outage is over.
     if (this.#suspects.has(index)) return true;
     const [firstSuspect = Infinity] = this.#suspects;
-    // Work that leaves no outputs is finished even behind a failure, so a stage such as `store` goes on with other keys.
+    // A record with no outputs can finish behind a failure. So keep starting records until one of those has outputs.
     return index < firstSuspect && (index < this.#firstFailure || this.#lastWithOutputs < this.#firstFailure);
   }
 

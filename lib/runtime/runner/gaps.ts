@@ -11,9 +11,9 @@ import type { StageRecord } from '../kafka/stage.ts';
 
 export type GapReader = Pick<TopicReader, 'page' | 'close'>;
 
-/** As base64, it leaves room in an event's 6 MB. */
+/** The largest record that still fits into Lambda's 6 MB event once it is encoded as base64. */
 const MAX_RECORD_BYTES = 4_000_000;
-/** An event spells a header out in numbers. */
+/** An event holds a header as a JSON array of numbers, which takes up to four characters for a byte. */
 const HEADER_WEIGHT = 4;
 const SEARCH_MS = 5000;
 
@@ -23,7 +23,7 @@ const sizeOf = (record: StageRecord): number =>
     record.value.length + (record.key?.length ?? 0),
   );
 
-/** The offsets that one partition's records leave out, from `next` on, which is where the batch before them ended. */
+/** Finds the offsets that are missing from one partition's records. `next` is where the previous batch ended. */
 export const findGaps = (records: readonly StageRecord[], next = records[0]?.offset ?? 0): Span[] =>
   records.flatMap(({ topic, partition, offset: to }, index) => {
     const from = Math.max(next, (records[index - 1]?.offset ?? -1) + 1);
@@ -38,7 +38,7 @@ const search = async (reader: GapReader, gaps: readonly Span[]): Promise<void> =
   for (const gap of gaps)
     while (next < gap.to) {
       if (Date.now() > until) throw new OutageError('GAP_TOO_LONG', 'They hold too many records');
-      // To the last gap's end, so that one request serves the many that transactions leave.
+      // Read up to the end of the last gap, so that one request covers the many small gaps that transactions leave.
       const page = await reader.page({ ...gap, from: Math.max(next, gap.from), to: end });
       next = page.next;
       for (const record of page.records.filter((each) => sizeOf(each) > MAX_RECORD_BYTES).filter(isInGap)) {
@@ -49,8 +49,8 @@ const search = async (reader: GapReader, gaps: readonly Span[]): Promise<void> =
 };
 
 /**
- * Transactions, compaction and a trigger's filter leave gaps too, so it asks Kafka what lies in each partition's. The
- * records around them are finished, so it never fails.
+ * Logs and counts the records that Lambda skipped. Transactions, compaction and a trigger's filter leave gaps too, so
+ * it reads each gap from Kafka. It never throws, because the batch itself is already finished.
  */
 export const reportSkipped = async (reader: GapReader, gaps: readonly Span[][], signal: AbortSignal) => {
   try {

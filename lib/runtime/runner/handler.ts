@@ -12,7 +12,7 @@ import { createRunner } from './runner.ts';
 export interface HandlerOptions extends RunnerChoices {
   /** @default the pipeline's own */
   readonly errorTopic?: string | undefined;
-  /** For the end of the error path, which has nowhere to send a failure. */
+  /** For a stage that needs no error topic or audit from the runner, such as `forward-errors`. */
   readonly neverProduces?: boolean;
 }
 
@@ -44,7 +44,7 @@ export const stageHandler = (
     reader: openReader(),
     destinations: neverProduces ? undefined : destinationsFor(errorTopic),
   });
-  // No early timeout: it would return while requests are open, and the runner keeps its own deadlines.
+  // Middy's early timeout is off, because it would return while requests are open. The runner has its own deadlines.
   return middy<KafkaEvent, void, Error, LambdaContext>({ timeoutEarlyInMillis: 0 })
     .use({
       before: ({ event, context }) => {

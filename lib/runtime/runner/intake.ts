@@ -1,3 +1,4 @@
+// Prepares a record from Lambda's event for its stage.
 import { PermanentError } from '../../core/errors.ts';
 import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import type { Bucket } from '../aws/bucket.ts';
@@ -8,7 +9,7 @@ import type { StageRecord } from '../kafka/stage.ts';
 export const weightOf = ({ value, headers }: StageRecord): number =>
   value.length + (parsePointer(headers[HEADER.body])?.bytes ?? 0);
 
-/** The record with its large body in the pointer's place. */
+/** Fetches a large body from S3, and gives the record with that body instead of the pointer to it. */
 export const withBody = async (record: StageRecord, bucket: Bucket, signal: AbortSignal): Promise<StageRecord> => {
   const { [HEADER.body]: pointer = '', ...others } = record.headers;
   return {
@@ -27,6 +28,6 @@ export const checkVersion = (record: StageRecord): void => {
     throw new PermanentError('VERSION_UNKNOWN', 'A later release wrote this record. Upgrade, then replay it');
 };
 
-/** A replay shares its topic with every stage that reads it, and is meant for one. */
+/** Every stage that reads a topic sees a replayed record, but only the stage that it names may handle it. */
 export const isMeantFor = (stage: string, { headers }: StageRecord): boolean =>
   (headers[HEADER.replayStage]?.toString() ?? stage) === stage;

@@ -1,6 +1,6 @@
 import type { Bucket } from '../aws/bucket.ts';
 import type { GapReader } from './gaps.ts';
-import type { Destinations } from './outlet.ts';
+import type { Destinations } from './output-writer.ts';
 import type { ProgressStore } from './progress.ts';
 
 /** What a route may choose. The defaults are the fastest. */
@@ -18,18 +18,18 @@ export interface RunnerOptions extends RunnerChoices {
   readonly progress: ProgressStore;
   readonly bucket: Bucket;
   readonly reader: GapReader;
-  /** Unset for the stage at the end of the error path: it never produces, and takes every record as it is. */
+  /** Unset for a stage with no outputs, error topic or audit. Any error then repeats its batch. */
   readonly destinations: Destinations | undefined;
 }
 
-/** The last part of an invocation, in three steps. */
+/** An invocation winds down in steps, so that it can save its progress before Lambda's timeout. */
 export interface Deadlines {
   /** No record starts after it. */
   readonly soft: number;
-  /** The function's own. */
+  /** The function's timeout. */
   readonly hard: number;
-  /** Ends the stage's requests. */
+  /** Aborts the stage's requests. */
   readonly stageSignal: AbortSignal;
-  /** Ends the producer's, leaving time to save the progress. */
+  /** Aborts the producer's requests, a little later, and leaves time to save the progress. */
   readonly producerSignal: AbortSignal;
 }

@@ -1,7 +1,7 @@
 import { getSystemErrorMap } from 'node:util';
 import { OutageError, PermanentError, UsageError } from '../../core/errors.ts';
 
-// Named one by one, since a route's own code, such as EMPTY_NAME, may start with an E too.
+// The system's codes are listed rather than matched by their E, since a route may have a code such as EMPTY_NAME.
 const SYSTEM_CODES = new Set(['ENOTFOUND', ...[...getSystemErrorMap().values()].map(([code]) => code)]);
 const HTTP_CLIENT_CODE = /^UND_ERR_(?!INVALID_ARG)/;
 

@@ -6,13 +6,13 @@ import type { Batch, Stage, StageRecord } from '../kafka/stage.ts';
 import { findGaps } from './gaps.ts';
 import { isMeantFor } from './intake.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
-import { Outlet } from './outlet.ts';
+import { OutputWriter } from './output-writer.ts';
 import type { Lease } from './progress.ts';
 import { Round } from './round.ts';
 import { EVERY_STEP } from './streaks.ts';
 import { Suspects } from './suspects.ts';
 
-/** One partition's share of an event, under its lease. */
+/** Runs the records that a Lambda event holds for one partition, while this invocation has the partition's lease. */
 export class PartitionRun {
   readonly lease: Lease;
   /** The offsets that Lambda left out, before and among these records. */
@@ -23,7 +23,7 @@ export class PartitionRun {
   readonly #records: readonly StageRecord[];
   readonly #nextOffset: number;
   readonly #suspects: Suspects;
-  /** Whether the stage took any record in this invocation. */
+  /** Whether the stage handled any record successfully in this invocation. */
   #didHandle = false;
 
   constructor(
@@ -38,13 +38,13 @@ export class PartitionRun {
     this.#options = options;
     this.#deadlines = deadlines;
     this.#records = options.destinations ? records.filter((record) => isMeantFor(options.name, record)) : records;
-    const { progress, history, followsDeath } = lease;
+    const { progress, history, followsCrash } = lease;
     this.gaps = findGaps(records, history.nextOffset);
     this.#nextOffset = (records.at(-1) as StageRecord).offset + 1;
     this.#suspects = new Suspects(progress, history);
     progress.attempts++;
-    progress.hasDied ||= followsDeath;
-    if (followsDeath && progress.running !== undefined) this.#suspects.noteDeath(progress.running);
+    progress.hasDied ||= followsCrash;
+    if (followsCrash && progress.running !== undefined) this.#suspects.noteCrash(progress.running);
     progress.running = undefined;
   }
 
@@ -53,9 +53,10 @@ export class PartitionRun {
     const { progress } = this.lease;
     const records = this.#unfinished();
     await this.#reviewWait();
-    // Only a stage with an error topic has a use for knowing which record kills it.
-    const seeksKiller = progress.hasDied && this.#options.destinations;
-    if (seeksKiller || this.#options.progressAfter === 'record') await this.#runSingly(records);
+    // After a crash, run records one at a time, so that the next crash identifies the record. A stage with no error
+    // topic could do nothing with that record, so it carries on as usual.
+    const isIsolating = progress.hasDied && this.#options.destinations;
+    if (isIsolating || this.#options.progressAfter === 'record') await this.#runSingly(records);
     else if (records.length) await this.#runRound(records);
     const left = this.#unfinished().length;
     if (left)
@@ -71,9 +72,10 @@ export class PartitionRun {
     return this.lease.clear(this.#didHandle);
   }
 
+  /** Lets successes in other partitions, or an operator, end this partition's wait. Raises the alarm if it goes on. */
   async #reviewWait(): Promise<void> {
     if (!this.#suspects.findWait() && !this.#suspects.isGivingUp) return;
-    this.#suspects.noteElsewhere(await this.lease.readElsewhere());
+    this.#suspects.noteOtherPartitions(await this.lease.readOtherPartitions());
     const wait = this.#suspects.findWait();
     if (!wait?.isLong) return;
     logger.error('A partition waits, since several records in a row have failed', {
@@ -81,7 +83,7 @@ export class PartitionRun {
       step: wait.step && wait.step !== EVERY_STEP ? wait.step : undefined,
     });
     count('PartitionWaits');
-    // Now, since a step that hangs lets no invocation end.
+    // Write the metric now, because a step that hangs would keep this invocation from ever ending.
     flushMetrics();
   }
 
@@ -89,8 +91,8 @@ export class PartitionRun {
     return this.#records.filter(({ offset }) => !this.lease.progress.finished.has(offset));
   }
 
-  #laneOf(record: StageRecord): string | undefined {
-    return this.#stage.laneOf ? this.#stage.laneOf(record) : record.key?.toString('latin1');
+  #orderingKeyOf(record: StageRecord): string | undefined {
+    return this.#stage.orderingKeyOf ? this.#stage.orderingKeyOf(record) : record.key?.toString('latin1');
   }
 
   async #runSingly(records: readonly StageRecord[]): Promise<void> {
@@ -104,15 +106,15 @@ export class PartitionRun {
         if (!progress.finished.has(record.offset)) break;
       }
     } finally {
-      // Or a death in the next partition would count against this one's last record.
+      // Otherwise a crash in the next partition would be counted against this partition's last record.
       progress.running = undefined;
       if (records.length) await this.lease.save();
     }
   }
 
-  #newOutlet(): Outlet | undefined {
+  #newWriter(): OutputWriter | undefined {
     const { name, bucket, destinations } = this.#options;
-    return destinations && new Outlet(name, bucket, destinations, this.#deadlines.producerSignal);
+    return destinations && new OutputWriter(name, bucket, destinations, this.#deadlines.producerSignal);
   }
 
   #batchFrom({ topic, partition, offset }: StageRecord): Batch {
@@ -123,20 +125,20 @@ export class PartitionRun {
       softDeadline: this.#deadlines.soft,
       deadline: this.#deadlines.hard,
       signal: this.#deadlines.stageSignal,
-      hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.readElsewhere()).hasSucceeded,
+      hasRunBefore: async () => this.lease.hasSucceeded || (await this.lease.readOtherPartitions()).hasSucceeded,
     };
   }
 
   async #runRound(records: readonly StageRecord[]): Promise<void> {
     const { progress } = this.lease;
     const described = this.#batchFrom(records[0] as StageRecord);
-    const lanes = records.map((record) => this.#laneOf(record));
+    const keys = records.map((record) => this.#orderingKeyOf(record));
     const batch = await this.#stage.open(described);
-    const outlet = this.#newOutlet();
-    const context = { ...this.#options, batch, outlet, deadlines: this.#deadlines, suspects: this.#suspects };
-    const { outcomes, entries, errors, outage } = await new Round(records, lanes, context).run();
+    const writer = this.#newWriter();
+    const context = { ...this.#options, batch, writer, deadlines: this.#deadlines, suspects: this.#suspects };
+    const { outcomes, entries, errors, outage } = await new Round(records, keys, context).run();
     await batch.close?.(outcomes);
-    await outlet
+    await writer
       ?.audit(described.topic, described.partition, entries)
       .catch((error) => Promise.reject(outage ?? error));
     for (const { record, handled } of outcomes) {

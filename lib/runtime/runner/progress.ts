@@ -11,11 +11,11 @@ export interface Progress {
   attempts: number;
   readonly finished: Set<number>;
   readonly suspects: Map<number, Suspect>;
-  /** An invocation died on this batch, so its records run singly. */
+  /** An invocation crashed or timed out on this batch, so its records run one at a time. */
   hasDied: boolean;
-  /** The record that is running alone. */
+  /** The offset of the record that is running alone, which is blamed if the function crashes. */
   running?: number | undefined;
-  /** When its records began to fail, with none that recovered since. */
+  /** When the batch's records began to fail. It is cleared when one of them recovers. */
   failingSince?: number | undefined;
 }
 
@@ -27,10 +27,10 @@ export interface History {
   nextOffset?: number;
 }
 
-/** What is known of the stage on this topic, beyond one partition. */
-export interface Elsewhere {
+/** What the progress items of the topic's other partitions say. */
+export interface OtherPartitions {
   readonly hasSucceeded: boolean;
-  /** Of each other partition. */
+  /** One entry for each of the other partitions. */
   readonly successes: readonly Successes[];
   /** When an operator last gave up the records that partitions waited for, else 0. */
   readonly givenUpAt: number;
@@ -40,16 +40,16 @@ export interface Elsewhere {
 export interface Lease {
   readonly progress: Progress;
   readonly history: History;
-  /** The last invocation never gave the lease back. */
-  readonly followsDeath: boolean;
+  /** The last invocation never gave the lease back, so it crashed or timed out. */
+  readonly followsCrash: boolean;
   /** The stage has handled records of this partition before. */
   readonly hasSucceeded: boolean;
   save(): Promise<void>;
-  /** Saves, and lets the repeat begin at once. */
+  /** Saves the progress and gives the lease back, so that Lambda's repeat of the batch can begin at once. */
   release(): Promise<void>;
-  /** The batch is done: a group that is rewound to it must skip nothing. */
+  /** Forgets a finished batch and gives the lease back. A group that is rewound to the batch then skips nothing. */
   clear(didHandle: boolean): Promise<void>;
-  readElsewhere(): Promise<Elsewhere>;
+  readOtherPartitions(): Promise<OtherPartitions>;
 }
 
 export interface ProgressStore {
@@ -85,14 +85,14 @@ const decode = (text: string | undefined, offset: number): Progress => {
 
 const decodeHistory = (text: string | undefined): History => (text ? JSON.parse(text) : { streaks: {}, successes: {} });
 
-const keyOf = (groupId: string, topic: string, sk: string) => ({ pk: `progress#${groupId}#${topic}`, sk });
+const progressKeyOf = (groupId: string, topic: string, sk: string) => ({ pk: `progress#${groupId}#${topic}`, sk });
 
-/** Beside the partitions' items, so that it needs no lease, and comes with the query that reads them. */
+/** This item lies beside the partitions' items. So writing it needs no lease, and one query reads it with them. */
 const GIVEN_UP = 'given-up';
 
-/** Ends the wait of the topic's partitions that wait now: their records are at fault after all. */
+/** `wardwire give-up`: the topic's partitions that are waiting now may send their failing records to the error topic. */
 export const giveUpWaiting = async ({ name: TableName, client }: Table, groupId: string, topic: string) => {
-  const Item = { ...keyOf(groupId, topic, GIVEN_UP), formatVersion: 1, givenUpAt: Date.now() };
+  const Item = { ...progressKeyOf(groupId, topic, GIVEN_UP), formatVersion: 1, givenUpAt: Date.now() };
   await client.send(new PutCommand({ TableName, Item })).catch(asOutage);
 };
 
@@ -103,11 +103,12 @@ const asOutage = (error: unknown): never => {
 };
 
 export const createProgressStore = ({ name: TableName, client }: Table, groupId: string): ProgressStore => {
-  // A process runs one invocation at a time, so a lease that it finds its own is one that it failed to give back.
+  // A process runs one invocation at a time. So if it finds a lease in its own name, it only failed to give that lease
+  // back, and may take it again.
   const holder = randomUUID();
   return {
     async claim({ topic, partition, offset }, deadline) {
-      const Key = keyOf(groupId, topic, String(partition));
+      const Key = progressKeyOf(groupId, topic, String(partition));
       const claim = new UpdateCommand({
         TableName,
         Key,
@@ -129,7 +130,7 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
         const put = new PutCommand({
           TableName,
           Item: { ...Key, formatVersion: 1, succeededAt: old.succeededAt, history: JSON.stringify(history), ...fields },
-          // The holder is gone where the SDK repeats a release whose answer was lost.
+          // The second case lets the SDK repeat a release that succeeded, but whose answer was lost.
           ConditionExpression: 'holder = :holder OR (attribute_not_exists(holder) AND releasedBy = :holder)',
           ExpressionAttributeValues: { ':holder': holder },
         });
@@ -138,12 +139,12 @@ export const createProgressStore = ({ name: TableName, client }: Table, groupId:
       return {
         progress,
         history,
-        followsDeath: old.holder !== undefined && old.holder !== holder && old.leasedAt === offset,
+        followsCrash: old.holder !== undefined && old.holder !== holder && old.leasedAt === offset,
         hasSucceeded: old.succeededAt !== undefined,
         save: () => write({ holder, leaseUntil: deadline, leasedAt: offset, progress: encode(progress, offset) }),
         release: () => write({ releasedBy: holder, progress: encode(progress, offset) }),
         clear: (didHandle) => write({ releasedBy: holder, ...(didHandle && { succeededAt: Date.now() }) }),
-        async readElsewhere() {
+        async readOtherPartitions() {
           const query = new QueryCommand({
             TableName,
             KeyConditionExpression: 'pk = :pk',

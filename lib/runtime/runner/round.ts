@@ -4,38 +4,38 @@ import type { AuditEntry } from '../kafka/audit.ts';
 import { type Handled, type OpenBatch, type Outcome, type StageRecord, StepError } from '../kafka/stage.ts';
 import { Barrier } from './barrier.ts';
 import { checkVersion, hasKnownVersion, weightOf, withBody } from './intake.ts';
-import { Lanes } from './lanes.ts';
+import { KeyOrder } from './key-order.ts';
 import type { Deadlines, RunnerOptions } from './options.ts';
 import { isOutage } from './outage.ts';
-import type { Outlet } from './outlet.ts';
+import type { OutputWriter } from './output-writer.ts';
 import { EVERY_STEP } from './streaks.ts';
 import type { Suspects } from './suspects.ts';
 
-/** How a record's run ended, where that says something of a step: the last that it passed, or the one that failed. */
+/** One run of a record. `end` has the last step that it passed, or the step that failed with an unexplained error. */
 interface Attempt {
   readonly offset: number;
   end?: { readonly lastStep: number } | { readonly failedStep: number };
 }
 
 interface RoundResult {
-  /** Acknowledged, or in need of no acknowledgement. */
+  /** The finished records: Kafka has acknowledged their outputs, or they had none. */
   readonly outcomes: readonly Outcome[];
   readonly entries: readonly AuditEntry[];
-  /** Errors that do not say whose fault they are. */
+  /** Errors that are neither permanent nor an outage. */
   readonly errors: readonly unknown[];
   readonly outage?: unknown;
 }
 
 interface RoundContext extends Pick<RunnerOptions, 'concurrency' | 'bucket' | 'flushAfter'> {
   readonly batch: OpenBatch;
-  readonly outlet: Outlet | undefined;
+  readonly writer: OutputWriter | undefined;
   readonly deadlines: Deadlines;
   readonly suspects: Suspects;
 }
 
-/** Past this many bytes between intake and acknowledgement, only the record that the rest wait for may start. */
+/** While unacknowledged records hold this much memory, only the first of them may start, since the rest wait for it. */
 const BUDGET_BYTES = 8_000_000;
-// So many failures look like an outage, and each takes room in the progress item.
+/** No record starts after this many failures. They already look like an outage, and each enlarges the progress item. */
 const MAX_FAILURES = 100;
 const EMPTY = Buffer.alloc(0);
 
@@ -45,19 +45,19 @@ const sizeOf = ({ outputs }: Handled): number =>
 const producesNothing = ({ handled }: Outcome): boolean =>
   handled !== undefined && (!handled.outputs || (Array.isArray(handled.outputs) && !handled.outputs.length));
 
-/** Runs records through an open stage: lanes overlap, and outputs leave in input order. */
+/** Runs records through an open stage. Different ordering keys run concurrently, and outputs leave in input order. */
 export class Round {
   readonly #records: readonly StageRecord[];
   readonly #context: RoundContext;
-  readonly #lanes: Lanes;
+  readonly #order: KeyOrder;
   readonly #waiting: (Outcome | undefined)[] = [];
   readonly #weights: number[] = [];
   readonly #finished: { outcome: Outcome; entry?: AuditEntry }[] = [];
-  /** In the order of their starts. */
+  /** In the order in which they started. */
   readonly #attempts: Attempt[] = [];
   readonly #errors: unknown[] = [];
   readonly #barrier: Barrier;
-  /** The first record whose outcome has not gone to the outlet. */
+  /** The first record whose outcome has not gone to the writer. */
   #head = 0;
   #heldBytes = 0;
   #active = 0;
@@ -66,10 +66,10 @@ export class Round {
   #sendFailed = false;
   readonly #idle = Promise.withResolvers<void>();
 
-  constructor(records: readonly StageRecord[], lanes: readonly (string | undefined)[], context: RoundContext) {
+  constructor(records: readonly StageRecord[], keys: readonly (string | undefined)[], context: RoundContext) {
     this.#records = records;
     this.#context = context;
-    this.#lanes = new Lanes(lanes);
+    this.#order = new KeyOrder(keys);
     this.#barrier = new Barrier(records.flatMap(({ offset }, index) => (context.suspects.has(offset) ? index : [])));
   }
 
@@ -79,7 +79,7 @@ export class Round {
     this.#advance();
     await this.#idle.promise;
     this.#noteAttempts(startedAt);
-    if (!this.#sendFailed) await this.#finishBeyondGap();
+    if (!this.#sendFailed) await this.#finishWithoutOutputs();
     return {
       outcomes: this.#finished.map(({ outcome }) => outcome),
       entries: this.#finished.flatMap(({ entry }) => entry ?? []),
@@ -88,7 +88,7 @@ export class Round {
     };
   }
 
-  /** In the order of the starts: a request that was under way when an outage began says nothing of those after it. */
+  /** Notes them in the order in which they started, since a success that began before an outage does not disprove it. */
   #noteAttempts(startedAt: number): void {
     const { suspects } = this.#context;
     for (const { offset, end } of this.#attempts) {
@@ -96,19 +96,19 @@ export class Round {
       if ('failedStep' in end) suspects.noteFailure(offset, end.failedStep);
       else suspects.noteSuccess(offset, end.lastStep, startedAt);
     }
-    if (this.#outage) suspects.startAgain();
+    if (this.#outage) suspects.resetFailures();
   }
 
   #advance(): void {
-    const next = () => this.#lanes.peek((index) => this.#barrier.admits(index));
+    const next = () => this.#order.peek((index) => this.#barrier.admits(index));
     for (let index = next(); index !== undefined && this.#mayStart(index); index = next()) {
-      this.#lanes.take(index);
+      this.#order.take(index);
       this.#active++;
       void this.#handle(index);
     }
     if (!this.#isSending && !this.#sendFailed && this.#waiting[this.#head]) {
       this.#isSending = true;
-      // A turn later, so that a stage which never waits fills a whole request first.
+      // Send in the event loop's next turn, so that a synchronous stage can fill a whole request first.
       setImmediate(() => this.#send());
     }
     if (!this.#active && !this.#isSending) this.#idle.resolve();
@@ -126,7 +126,7 @@ export class Round {
   }
 
   async #handle(index: number): Promise<void> {
-    const { batch, bucket, outlet, deadlines, suspects } = this.#context;
+    const { batch, bucket, writer, deadlines, suspects } = this.#context;
     let record = this.#records[index] as StageRecord;
     const attempt: Attempt = { offset: record.offset };
     this.#attempts.push(attempt);
@@ -134,14 +134,14 @@ export class Round {
     try {
       // Lets `#advance` finish first, whatever the stage does.
       await undefined;
-      const verdict = outlet && suspects.judgeDeaths(record.offset);
-      // Its body stays where it is, since fetching it may be what kills.
+      const verdict = writer && suspects.judgeCrashes(record.offset);
+      // Decide before fetching a large body, since the fetch may be what crashes the function.
       if (verdict) throw verdict;
       if (record.headers[HEADER.body]) {
         const fetching = withBody(record, bucket, deadlines.stageSignal);
-        record = (await (outlet ? fetching : fetching.catch(ignorePermanent))) ?? record;
+        record = (await (writer ? fetching : fetching.catch(ignorePermanent))) ?? record;
       }
-      if (outlet) checkVersion(record);
+      if (writer) checkVersion(record);
       const handled = await batch.handle(record, () => this.#following(index));
       this.#hold(index, sizeOf(handled));
       this.#waiting[index] = { record, handled };
@@ -149,7 +149,7 @@ export class Round {
     } catch (thrown) {
       const { step, cause: error } = thrown instanceof StepError ? thrown : { step: 0, cause: thrown };
       const failure = error instanceof PermanentError ? error : suspects.judgeFailure(record.offset, error);
-      if (!outlet || isOutage(error)) this.#outage ??= { error };
+      if (!writer || isOutage(error)) this.#outage ??= { error };
       else if (failure) this.#waiting[index] = { record, failure };
       else {
         attempt.end = { failedStep: step };
@@ -159,7 +159,7 @@ export class Round {
     }
     const outcome = this.#waiting[index];
     if (outcome) {
-      this.#lanes.done(index);
+      this.#order.done(index);
       this.#barrier.noteOutcome(index, Boolean(outcome.handled) && !producesNothing(outcome));
     }
     this.#active--;
@@ -168,7 +168,7 @@ export class Round {
 
   #following(index: number): StageRecord[] {
     const following: StageRecord[] = [];
-    for (const next of this.#lanes.after(index)) {
+    for (const next of this.#order.after(index)) {
       const record = this.#records[next] as StageRecord;
       if (record.headers[HEADER.body] || !hasKnownVersion(record) || this.#context.suspects.has(record.offset)) break;
       following.push(record);
@@ -179,20 +179,20 @@ export class Round {
   async #write(index: number) {
     const waiting = this.#waiting[index] as Outcome;
     this.#waiting[index] = undefined;
-    const { outcome, entry } = (await this.#context.outlet?.write(waiting)) ?? { outcome: waiting, entry: undefined };
+    const { outcome, entry } = (await this.#context.writer?.write(waiting)) ?? { outcome: waiting, entry: undefined };
     const record = { ...outcome.record, value: EMPTY };
     const { handled, failure } = outcome;
     return { entry, outcome: handled ? { record, handled: { ...handled, outputs: undefined } } : { record, failure } };
   }
 
   async #send(): Promise<void> {
-    const { outlet, flushAfter } = this.#context;
+    const { writer, flushAfter } = this.#context;
     const start = this.#head;
     const written = [];
     try {
       do written.push(await this.#write(this.#head++));
-      while (this.#waiting[this.#head] && !outlet?.isFull && flushAfter !== 'record');
-      await outlet?.flush();
+      while (this.#waiting[this.#head] && !writer?.isFull && flushAfter !== 'record');
+      await writer?.flush();
       this.#finished.push(...written);
       for (let index = start; index < this.#head; index++) this.#heldBytes -= this.#weights[index] ?? 0;
     } catch (error) {
@@ -203,11 +203,14 @@ export class Round {
     this.#advance();
   }
 
-  /** Behind an unfinished record, outputs must wait their turn. Work that left none is done, if its lane allows. */
-  async #finishBeyondGap(): Promise<void> {
+  /**
+   * Records with outputs cannot finish behind an unfinished one. A record with no outputs can, provided that the
+   * earlier records of its key have finished too.
+   */
+  async #finishWithoutOutputs(): Promise<void> {
     const done = new Set<number>();
     for (let index = this.#head; index < this.#records.length; index++) {
-      const [outcome, previous = -1] = [this.#waiting[index], this.#lanes.previous[index]];
+      const [outcome, previous = -1] = [this.#waiting[index], this.#order.previous[index]];
       if (!outcome || !producesNothing(outcome) || (previous >= this.#head && !done.has(previous))) continue;
       done.add(index);
       this.#finished.push(await this.#write(index));

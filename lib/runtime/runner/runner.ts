@@ -28,7 +28,7 @@ const startDeadlines = (deadline: number): Deadlines & { cancel(): void } => {
   };
 };
 
-/** Lambda logs what a function throws, so the error that leaves holds nothing of the one that came. */
+/** Lambda logs whatever a function throws. So throw a new error, without the original's message or cause. */
 const toSafeError = (error: unknown): OutageError =>
   error instanceof OutageError
     ? new OutageError(error.code, error.message)
@@ -53,14 +53,15 @@ export const createRunner =
     const claimed = await Promise.all(batches.map((records) => claim(records.map(decodeRecord)).catch(note)));
     const runs = claimed.filter((run) => run !== undefined);
 
-    // After a death one thing runs at a time, so that the next death has one suspect.
+    // After a crash, run the partitions one at a time too, so that the next crash identifies the record.
     if (runs.some(({ lease }) => lease.progress.hasDied)) for (const run of runs) await run.run().catch(note);
     else await Promise.all(runs.map((run) => run.run().catch(note)));
 
     // Lambda repeats the whole event, so a partition that is done keeps its progress until all are.
     const isDone = !errors.length;
     await Promise.all(runs.map((run) => (isDone ? run.clear() : run.lease.release()).catch(note)));
-    // After the offsets are noted, so that a record too large even to read ends one invocation, and not every repeat.
+    // Gaps are read only after the offsets are saved. If a skipped record is so large that reading it crashes the
+    // function, the repeat then finds no gap and gets past it.
     const gaps = isDone ? runs.map((run) => run.gaps).filter(({ length }) => length) : [];
     if (gaps.length) await reportSkipped(options.reader, gaps, deadlines.producerSignal);
     deadlines.cancel();

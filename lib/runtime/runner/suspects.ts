@@ -1,13 +1,15 @@
-// What becomes of a record that kills the function, or whose error does not say whose fault it is.
+// Decides what becomes of a record that crashes the function, or whose error is neither permanent nor an outage.
+// docs/architecture.md states the rule.
 import { describeSafely, PermanentError } from '../../core/errors.ts';
-import type { Elsewhere, History, Progress } from './progress.ts';
-import { EVERY_STEP, hasSucceededSince, isOutageFor, join, shorten } from './streaks.ts';
+import type { History, OtherPartitions, Progress } from './progress.ts';
+import { EVERY_STEP, hasSucceededSince, isOutageFor, joinStreak, shortenStreak } from './streaks.ts';
 
+/** A record that has failed, and is not yet known to be at fault. */
 export interface Suspect {
   failures: number;
-  /** How often the function died while this record ran alone. */
+  /** How often the function crashed or timed out while this record ran alone. */
   deaths: number;
-  /** Where it last failed. Unset in an item that release 0.1.0 wrote. */
+  /** The step at which it last failed. Unset in an item that release 0.1.0 wrote. */
   step?: number;
 }
 
@@ -15,16 +17,16 @@ export interface Suspect {
 interface Wait {
   readonly offset: number;
   readonly step: number;
-  /** It has outlasted the time for which any failure may repeat. */
+  /** It has lasted longer than any ordinary failure is repeated, so it deserves an alarm. */
   readonly isLong: boolean;
 }
 
 const FAILURES = 5;
-const DEATHS = 3;
-/** Counted for the batch and not for each record, so that many bad ones delay their neighbours no more than one. */
+const CRASHES = 3;
+/** How long a batch must have been failing. It is not counted for each record, or many bad ones would add up. */
 const PATIENCE_MS = 60_000;
 
-/** The rule, over one partition's progress and history, which it changes in place. */
+/** Applies the rule to one partition. It changes the given progress and history in place. */
 export class Suspects {
   readonly #progress: Progress;
   readonly #history: History;
@@ -42,40 +44,40 @@ export class Suspects {
     this.#suspectAt(offset, step).failures++;
   }
 
-  noteDeath(offset: number): void {
+  noteCrash(offset: number): void {
     this.#suspectAt(offset, EVERY_STEP).deaths++;
   }
 
   noteSuccess(offset: number, lastStep: number, startedAt: number): void {
     const { streaks, successes } = this.#history;
     successes[lastStep] = startedAt;
-    if (this.#progress.suspects.delete(offset)) this.startAgain();
+    if (this.#progress.suspects.delete(offset)) this.resetFailures();
     for (const step of Object.keys(streaks).map(Number))
-      if (step <= lastStep) shorten(streaks, step, (other) => this.has(other));
+      if (step <= lastStep) shortenStreak(streaks, step, (other) => this.has(other));
   }
 
-  /** For failures that come and go, or that turn out to be an outage's: those are no record's fault. */
-  startAgain(): void {
+  /** Forgets the failures so far. Call it when they prove to be intermittent or part of an outage. */
+  resetFailures(): void {
     this.#progress.failingSince = undefined;
     for (const suspect of this.#progress.suspects.values()) suspect.failures = 0;
   }
 
-  /** Other partitions and the operator are all that can end a wait for records that are really bad. */
-  noteElsewhere({ successes, givenUpAt }: Elsewhere): void {
+  /** Records that are really bad never pass, so only a success in another partition or `give-up` ends their wait. */
+  noteOtherPartitions({ successes, givenUpAt }: OtherPartitions): void {
     const { streaks } = this.#history;
     for (const [name, streak] of Object.entries(streaks)) {
       const step = Number(name);
       const succeededSince = (time: number) => successes.some((each) => hasSucceededSince(each, step, time));
       if (streak.givenUpAt && succeededSince(streak.givenUpAt)) {
-        // The operator spoke of the records that were failing then, and these may have met a real outage.
+        // The step has worked since the give-up, so the records that fail now may have met a real outage.
         streak.givenUpAt = undefined;
         streak.offsets = streak.offsets.filter((offset) => this.has(offset));
       }
       if (givenUpAt > streak.changedAt) streak.givenUpAt = givenUpAt;
       else if (!streak.givenUpAt && succeededSince(streak.changedAt)) {
-        shorten(streaks, step, (other) => this.has(other));
+        shortenStreak(streaks, step, (other) => this.has(other));
         // An outage may have just ended, and its failures must not count.
-        this.startAgain();
+        this.resetFailures();
       }
     }
   }
@@ -95,15 +97,15 @@ export class Suspects {
     return undefined;
   }
 
-  /** The verdict on a record that is about to run. */
-  judgeDeaths(offset: number): PermanentError | undefined {
+  /** Gives an error if the record, which is about to run, has crashed the function often enough to be given up. */
+  judgeCrashes(offset: number): PermanentError | undefined {
     const { deaths = 0, step } = this.#blameable(offset) ?? {};
-    if (step !== EVERY_STEP || deaths < DEATHS) return undefined;
+    if (step !== EVERY_STEP || deaths < CRASHES) return undefined;
     const message = `The function crashed, or ran out of time or memory, ${deaths} times while this record ran alone`;
     return new PermanentError('KILLS_FUNCTION', message);
   }
 
-  /** The verdict on a record that has just failed again. */
+  /** Gives an error if the record, which has just failed again, has failed often enough to be given up. */
   judgeFailure(offset: number, error: unknown): PermanentError | undefined {
     const failures = (this.#blameable(offset)?.failures ?? 0) + 1;
     if (failures < FAILURES) return undefined;
@@ -123,7 +125,7 @@ export class Suspects {
     const { suspects } = this.#progress;
     const suspect = suspects.get(offset) ?? { failures: 0, deaths: 0 };
     suspects.set(offset, suspect);
-    if (suspect.step !== step) join(this.#history.streaks, step, offset);
+    if (suspect.step !== step) joinStreak(this.#history.streaks, step, offset);
     suspect.step = step;
     this.#progress.failingSince ??= Date.now();
     return suspect;

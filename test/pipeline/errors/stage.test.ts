@@ -79,7 +79,7 @@ test('one alert counts a batch by stage and cause, with nothing of the records',
 
 test('a batch still raises one alert after a crash', async () => {
   const history = { streaks: {}, successes: {} };
-  const lease = { progress: newProgress(), history, followsDeath: true, save: async () => {}, clear: async () => {} };
+  const lease = { progress: newProgress(), history, followsCrash: true, save: async () => {}, clear: async () => {} };
   const { fail, alerts } = setUp({ progress: { claim: async () => lease } });
   await fail([{}, {}, {}]);
   expect(alerts).toHaveLength(1);

@@ -7,7 +7,7 @@ import { newProgress, stageHarness } from '../../support/stage.ts';
 /** One partition's item. `request` comes before each write. */
 const progressStore = (item, request) => ({
   async claim({ offset }) {
-    const followsDeath = item.leasedAt === offset;
+    const followsCrash = item.leasedAt === offset;
     const progress = item.offset === offset && item.progress ? structuredClone(item.progress) : newProgress();
     const history = structuredClone(item.history) ?? { streaks: {}, successes: {} };
     item.leasedAt = offset;
@@ -16,7 +16,7 @@ const progressStore = (item, request) => ({
       Object.assign(item, { offset, leasedAt, ...structuredClone({ progress: kept, history }) });
     };
     const [save, release, clear] = [write(offset, progress), write(undefined, progress), write()];
-    return { progress, history, followsDeath, save, release, clear };
+    return { progress, history, followsCrash, save, release, clear };
   },
 });
 

@@ -28,7 +28,7 @@ test('a lease keeps others out until it is given back or runs out, and then keep
   await first.release();
   const second = await processOf('lease').claim(at(0), earlier());
   const third = await processOf('lease').claim(at(0), later());
-  expect([second.followsDeath, third.followsDeath]).toEqual([false, true]);
+  expect([second.followsCrash, third.followsCrash]).toEqual([false, true]);
   await expect(second.clear(true)).rejects.toMatchObject({ code: 'PARTITION_LEASED' });
   await expect(first.save()).rejects.toMatchObject({ code: 'PARTITION_LEASED' });
 });

@@ -45,7 +45,7 @@ describe.each(['batch', 'record'])('with progress noted after each %s', (progres
     ['last of its batch', ['a1', 'a2', 'a!']],
     ['one of three in a row', ['a!', 'a!!', 'a!!!', 'a4']],
     ['one of three that end the batch', ['a1', 'a!', 'a!!', 'b!']],
-    ['first in each lane', ['a!', 'b!', 'a2', 'b2']],
+    ['first of each key', ['a!', 'b!', 'a2', 'b2']],
     ['every other one of its key', many(12, (index) => `a${index}${index % 2 ? '' : '!'}`)],
     ['every other key', many(12, (index) => `${ownKey(index)}${index % 2 ? '' : '!'}`)],
     ['alone in its partition of the event', ['a!', 'B1']],

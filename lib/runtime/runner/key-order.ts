@@ -1,16 +1,16 @@
-/** Hands out the indexes of a list, lowest first, each only after the one before it in its lane is done. */
-export class Lanes {
-  /** -1 for the first of a lane. */
+/** Says which record may start next: the earliest whose predecessor with the same ordering key is done. */
+export class KeyOrder {
+  /** For each record's index, the index of the previous record with its key, or -1 where there is none. */
   readonly previous: number[];
   readonly #next: (number | undefined)[] = [];
-  /** Descending, so that the lowest is the cheapest to take. */
+  /** The records that may start, in descending order, so that the earliest is taken from the end of the array. */
   readonly #ready: number[] = [];
 
-  constructor(lanes: readonly (string | undefined)[]) {
+  constructor(keys: readonly (string | undefined)[]) {
     const last = new Map<string | undefined, number>();
-    this.previous = lanes.map((lane, index) => {
-      const previous = last.get(lane) ?? -1;
-      last.set(lane, index);
+    this.previous = keys.map((key, index) => {
+      const previous = last.get(key) ?? -1;
+      last.set(key, index);
       if (previous < 0) this.#ready.push(index);
       else this.#next[previous] = index;
       return previous;
@@ -18,7 +18,7 @@ export class Lanes {
     this.#ready.reverse();
   }
 
-  /** The lowest index whose turn it is, of those that are wanted. */
+  /** The earliest record that may start and that `isWanted` accepts. */
   peek(isWanted: (index: number) => boolean): number | undefined {
     return this.#ready.findLast(isWanted);
   }
@@ -27,7 +27,7 @@ export class Lanes {
     this.#ready.splice(this.#ready.lastIndexOf(index), 1);
   }
 
-  /** The indexes after this one in its lane. */
+  /** The later records with this record's key. */
   *after(index: number): Generator<number> {
     for (let next = this.#next[index]; next !== undefined; next = this.#next[next]) yield next;
   }

@@ -23,8 +23,8 @@ const FLUSH_BYTES = 2_000_000;
 const SHARED_VALUE_BYTES = 1000;
 const MAX_AUDITED_KEY = 1000;
 
-/** Turns outcomes into records, and sends them in the order written. One caller at a time. */
-export class Outlet {
+/** Turns outcomes into output, error and audit records, and sends them in the order written. Calls must not overlap. */
+export class OutputWriter {
   readonly #stage: string;
   readonly #bucket: Bucket;
   readonly #destinations: Destinations;
@@ -43,7 +43,7 @@ export class Outlet {
     return this.#bytes >= FLUSH_BYTES;
   }
 
-  /** Queues an outcome's records, which are safe only after the next `flush`. Faulty outputs make it a failure. */
+  /** Queues an outcome's records, which are safe only after the next `flush`. Invalid outputs turn it into a failure. */
   async write(outcome: Outcome): Promise<{ outcome: Outcome; entry: AuditEntry }> {
     const { record, handled } = outcome;
     let { failure } = outcome;
@@ -111,7 +111,7 @@ export class Outlet {
     });
     this.#queue(output, envelopeSize(output));
     const errorId = errorIdOf(stage, record);
-    // Not the message: a route's author may have put patient data in it.
+    // The error's message is not logged, because a route's author may have put patient data in it.
     logger.warn('A record goes to the error topic', { code, position, errorId, record: formatPosition(record) });
     const key = record.key?.toString().slice(0, MAX_AUDITED_KEY);
     return { offset, timestamp, eventId, key, origin: originOf(record), result: 'failed', code, errorId };
