@@ -5,7 +5,7 @@ import { createConverter } from '../lib/convert/converter.ts';
 import { readSettings } from '../lib/core/settings.ts';
 import { logger } from '../lib/core/telemetry.ts';
 import config from '../lib/pipeline/config/bundled.ts';
-import { createCourier } from '../lib/pipeline/deliver/courier.ts';
+import { createChannelSender } from '../lib/pipeline/deliver/channel-sender.ts';
 import { openArchive } from '../lib/pipeline/errors/archive.ts';
 import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
 import { openChartTable } from '../lib/pipeline/store/chart-table.ts';
@@ -49,7 +49,7 @@ const services = {
   archive: openArchive(bucket),
   replayClaim: openReplayClaim(table),
   registry: createRegistry(table, policy),
-  courier: createCourier(policy),
+  channelSender: createChannelSender(policy),
   converter: createConverter({ config, timezone: settings.timezone, processingIds: settings.processingIds }),
   listFeeds: createFeedLog(table).list,
   listConflicts: () => listConflicts(charts),

@@ -1,7 +1,7 @@
 // On a thread of its own: a subscriber that takes its time, and a table that answers queries from prepared pages.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
-import { keyOf } from '../../lib/pipeline/subscriptions/items.ts';
+import { subscriptionKeyOf } from '../../lib/pipeline/subscriptions/items.ts';
 import { jsonAnswer, serve } from '../../lib/tools/local/http.ts';
 
 const { delayMs, criteria }: { delayMs: number; criteria: string[] } = workerData;
@@ -19,7 +19,7 @@ const subscriber = await serve(async ({ method, url, body }) => {
 
 const rules = criteria.map((text, index) => ({ id: `subscription-${index}`, criteria: text }));
 const pages = new Map(
-  Map.groupBy(rules, ({ id }) => keyOf(id).pk)
+  Map.groupBy(rules, ({ id }) => subscriptionKeyOf(id).pk)
     .entries()
     .map(([pk, shard]) => {
       const Items = shard.map((rule) => ({ sk: { S: rule.id }, matching: { S: JSON.stringify(rule) } }));

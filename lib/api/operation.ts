@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Converter } from '../convert/converter.ts';
 import type { Settings } from '../core/settings.ts';
-import type { Courier } from '../pipeline/deliver/courier.ts';
+import type { ChannelSender } from '../pipeline/deliver/channel-sender.ts';
 import type { Archive } from '../pipeline/errors/archive.ts';
 import type { Feed } from '../pipeline/ingest/feed-log.ts';
 import type { ListedConflict } from '../pipeline/store/conflicts.ts';
@@ -24,7 +24,7 @@ export interface Services {
   readonly archive: Archive;
   readonly replayClaim: ReplayClaim;
   readonly registry: Registry;
-  readonly courier: Courier;
+  readonly channelSender: ChannelSender;
   readonly converter: Converter;
   listFeeds(): Promise<Feed[]>;
   listConflicts(): AsyncIterable<ListedConflict>;

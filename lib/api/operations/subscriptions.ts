@@ -35,7 +35,8 @@ export const subscriptions = operation({
 
 export const test = operation({
   input,
-  run: async ({ id }, { registry, courier }) => sendTestNotification(courier, orNotFound(await registry.open(id), id)),
+  run: async ({ id }, { registry, channelSender }) =>
+    sendTestNotification(channelSender, orNotFound(await registry.open(id), id)),
   subject,
 });
 

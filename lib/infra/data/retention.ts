@@ -2,7 +2,7 @@ import { CfnMapping, Stack, Token } from 'aws-cdk-lib';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { RESOURCE_PARAMETERS } from '../../core/parameters.ts';
-import { MAX_PARKED_DAYS } from '../../pipeline/deliver/retention.ts';
+import { MAX_PARKED_DAYS } from '../../pipeline/deliver/attempt-history.ts';
 import { DAY_MS, SEGMENT_DAYS } from '../admin/topic-configs.ts';
 import { declareParameters } from '../parameters.ts';
 

@@ -1,6 +1,6 @@
 import type { Output } from '../../runtime/kafka/stage.ts';
 
-/** How one try at a delivery went. */
+/** The result of one attempt to deliver a notification. */
 export interface Attempt {
   /** Unset on success. It holds no patient data and no secret. */
   readonly error?: string | undefined;
@@ -8,10 +8,10 @@ export interface Attempt {
   /** The start of a failure's response, which may hold patient data. */
   readonly answer?: string | undefined;
   readonly isTimeout?: boolean | undefined;
-  /** It was not waited for to the end of its timeout, and so does not count. */
+  /** `deliver` stopped waiting before the subscriber's timeout was over, so the attempt does not count. */
   readonly isCutOff?: boolean | undefined;
   readonly retryAfterMs?: number | undefined;
-  /** For a `message` channel, what must still be produced. */
+  /** For a `message` channel, the records that the stage has yet to produce. */
   readonly outputs?: readonly Output[] | undefined;
 }
 
@@ -20,7 +20,7 @@ export interface AttemptLimits {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The endpoint finds fault with the notification, rightly or not. */
+/** The endpoint says that the notification is at fault, although the fault may be its own. */
 export const isRejection = ({ status }: Attempt): boolean => status === 400 || status === 413 || status === 422;
 
 /** Doubles from a second, with jitter that takes off up to half. */

@@ -1,10 +1,10 @@
 import { type Attempt, backOffMs, isRejection } from './attempt.ts';
 import type { Queue } from './queue.ts';
 
-const FAILURES_TO_OPEN = 5;
-const MAX_OPEN_MS = 60_000;
+const FAILURES_TO_TRIP = 5;
+const MAX_BLOCK_MS = 60_000;
 
-/** The circuit breaker of a queue, in whose item it keeps its state. */
+/** The circuit breaker of one subscription on one partition. It keeps its state in the queue's item. */
 export class Breaker {
   didLastSucceed = false;
   readonly queue: Queue;
@@ -14,20 +14,20 @@ export class Breaker {
     this.queue = queue;
   }
 
-  /** Whether it lets nothing through just now. */
-  get isOpen(): boolean {
+  /** Whether no request may start now, because of the breaker's back-off or a `Retry-After`. */
+  get isBlocking(): boolean {
     return Date.now() < this.queue.state.blockedUntil;
   }
 
-  /** It has opened, and no request has succeeded since. */
+  /** Too many requests have failed and none has succeeded since, so only probes go through. */
   get isTripped(): boolean {
-    return this.queue.state.failures >= FAILURES_TO_OPEN;
+    return this.queue.state.failures >= FAILURES_TO_TRIP;
   }
 
-  /** Runs `send` if the breaker allows. After it has opened, one probe goes first and decides for the rest. */
+  /** Runs `send` if the breaker allows. Once it has tripped, one probe goes first and the rest wait for its result. */
   async pass(send: () => Promise<Attempt> | undefined): Promise<Attempt | undefined> {
     while (this.#probe) await this.#probe;
-    if (this.isOpen) return undefined;
+    if (this.isBlocking) return undefined;
     const isProbe = this.isTripped;
     const noting = send()?.then((attempt) => {
       this.#note(attempt);
@@ -42,18 +42,18 @@ export class Breaker {
     const { queue } = this;
     const { error, isTimeout, isCutOff, retryAfterMs = 0 } = attempt;
     this.didLastSucceed = !error;
-    // One patient's success says nothing of another's failure.
+    // A success clears the error only if it ends an outage or nothing is parked. Another patient may still be failing.
     if (error || (queue.state.error && (queue.isEmpty || this.isTripped))) queue.set({ error, expiresAt: undefined });
     if (isCutOff) return;
-    // Only other notifications can show whose fault a rejection is, so they are not held back.
+    // A rejection does not trip the breaker, since only other notifications can show whose fault it is.
     if (!error || isRejection(attempt)) {
       queue.set({ failures: 0 });
       return;
     }
-    // Requests that were open together fail together, and count once.
-    if (!this.isOpen) queue.set({ failures: Math.max(queue.state.failures + 1, isTimeout ? FAILURES_TO_OPEN : 0) });
-    const openings = queue.state.failures - FAILURES_TO_OPEN + 1;
-    const waitMs = Math.max(retryAfterMs, openings > 0 ? backOffMs(openings, MAX_OPEN_MS) : 0);
+    // Concurrent requests fail together, so failures that arrive while it is already blocking are not counted.
+    if (!this.isBlocking) queue.set({ failures: Math.max(queue.state.failures + 1, isTimeout ? FAILURES_TO_TRIP : 0) });
+    const trips = queue.state.failures - FAILURES_TO_TRIP + 1;
+    const waitMs = Math.max(retryAfterMs, trips > 0 ? backOffMs(trips, MAX_BLOCK_MS) : 0);
     if (waitMs) queue.set({ blockedUntil: Math.max(queue.state.blockedUntil, Date.now() + waitMs) });
   }
 }

@@ -4,40 +4,47 @@ import { PermanentError } from '../../core/errors.ts';
 import type { Outcome } from '../../runtime/kafka/stage.ts';
 import type { LookUp } from '../subscriptions/copies.ts';
 import { NEVER, type QueueItem } from '../subscriptions/queue-items.ts';
+import { isParkedTooLong } from './attempt-history.ts';
 import { Breaker } from './breaker.ts';
 import { type DeliveryContext, isDueSoon } from './context.ts';
-import { Drain } from './drain.ts';
 import { Queue } from './queue.ts';
+import { QueuePass } from './queue-pass.ts';
 import { Retrier, type RetryContext } from './retrier.ts';
-import { isParkedTooLong } from './tries.ts';
-import type { Turn } from './turn.ts';
+import type { SendWindow } from './send-window.ts';
 
-/** How often it looks for what `deliver` has parked meanwhile. */
-const LOOK_EVERY_MS = 500;
+/** How often the table is read for notifications that `deliver` has parked meanwhile. */
+const POLL_EVERY_MS = 500;
 const QUEUES_AT_ONCE = 16;
 /** Past this much in memory, no more of the partition's notifications are read. */
 const BUDGET_BYTES = 32_000_000;
 
-/** One partition's share of a turn: it drains each queue that is due, and none waits for another's requests. */
+/**
+ * The work of one invocation of `deliver-slow` on one partition. It polls the partition's queues, and makes a pass over
+ * each that is due. No queue waits for another's requests.
+ */
 export class CatchUp {
   readonly #context: RetryContext;
   readonly #breakers = new Map<string, Breaker>();
-  readonly #drains = new Map<string, Drain>();
+  readonly #passes = new Map<string, QueuePass>();
   readonly #limit = pLimit(QUEUES_AT_ONCE);
-  #nudge = Promise.withResolvers<void>();
+  #stepNow = Promise.withResolvers<void>();
 
-  constructor(context: DeliveryContext, turn: Turn, settle: (outcomes: readonly Outcome[]) => Promise<void>) {
-    this.#context = { ...context, turn, settle };
+  constructor(
+    context: DeliveryContext,
+    sendWindow: SendWindow,
+    settle: (outcomes: readonly Outcome[]) => Promise<void>,
+  ) {
+    this.#context = { ...context, sendWindow, settle };
   }
 
   async run(): Promise<void> {
-    const { turn, wake } = this.#context;
-    turn.working.add(this);
+    const { sendWindow, wake } = this.#context;
+    sendWindow.working.add(this);
     try {
-      while (await this.#look()) await this.#pause();
+      while (await this.#poll()) await this.#pause();
     } finally {
-      await Promise.all(this.#drains.values().map((drain) => drain.stop()));
-      turn.working.delete(this);
+      await Promise.all(this.#passes.values().map((pass) => pass.stop()));
+      sendWindow.working.delete(this);
     }
     if (this.#isAnyDueSoon()) await wake();
   }
@@ -47,28 +54,29 @@ export class CatchUp {
   }
 
   async #pause(): Promise<void> {
-    const timer = setTimeout(this.#nudge.resolve, LOOK_EVERY_MS);
-    await this.#nudge.promise;
+    const timer = setTimeout(this.#stepNow.resolve, POLL_EVERY_MS);
+    await this.#stepNow.promise;
     clearTimeout(timer);
-    this.#nudge = Promise.withResolvers();
+    this.#stepNow = Promise.withResolvers();
   }
 
-  /** Resolves to whether the turn goes on. */
-  async #look(): Promise<boolean> {
-    const { read, rejections, turn } = this.#context;
+  /** Resolves to whether any partition of this invocation still has work. */
+  async #poll(): Promise<boolean> {
+    const { read, rejections, sendWindow } = this.#context;
     await rejections.save();
     const { lookUp, items } = await read();
-    // Longest due first, so that one long backlog cannot use up the memory of every turn.
+    // The queue that has been due longest goes first, so that one backlog cannot take all the memory every time.
     items.sort((one, other) => one.dueAt - other.dueAt);
-    await finishAll(items.map((item) => this.#limit(() => this.#tend(item, lookUp))));
+    await finishAll(items.map((item) => this.#limit(() => this.#advance(item, lookUp))));
     await rejections.save();
-    turn.startClock();
-    const isWorking = this.#drains.values().some(({ hasWork }) => hasWork) || (turn.isOpen && this.#isAnyDueSoon());
-    turn.working[isWorking ? 'add' : 'delete'](this);
-    return turn.working.size > 0;
+    sendWindow.startClock();
+    const isWorking =
+      this.#passes.values().some(({ hasWork }) => hasWork) || (sendWindow.isOpen && this.#isAnyDueSoon());
+    sendWindow.working[isWorking ? 'add' : 'delete'](this);
+    return sendWindow.working.size > 0;
   }
 
-  async #tend(item: QueueItem, lookUp: LookUp): Promise<void> {
+  async #advance(item: QueueItem, lookUp: LookUp): Promise<void> {
     const { table, batch } = this.#context;
     const id = item.subscriptionId;
     const breaker = this.#breakers.get(id) ?? new Breaker(new Queue(table, batch.signal, item));
@@ -78,24 +86,25 @@ export class CatchUp {
     if (queue.isEmpty) return;
     const subscription = await lookUp(id);
     const isStopped = subscription instanceof PermanentError;
-    // The id of a subscription that has stopped may be used again.
+    // A new subscription may take this id, and must not inherit the old one's health.
     if (isStopped) queue.set({ error: undefined, slowAt: undefined });
-    else queue.follow(subscription.updatedAt);
+    else queue.noteUpdate(subscription.updatedAt);
     if (!isStopped && subscription.isPaused) queue.set({ dueAt: NEVER });
-    // A batch that began during a pause may have put the queue to rest after it.
+    // A batch of `deliver` that began during a pause can mark the queue as never due after the pause has ended.
     else if (queue.state.dueAt === NEVER) queue.set({ dueAt: Date.now() });
 
     const { dueAt, oldestAt } = queue.state;
     const isDue = isStopped || dueAt <= Date.now() || isParkedTooLong(oldestAt);
-    if (isDue && !this.#drains.has(id)) {
+    if (isDue && !this.#passes.has(id)) {
       const retrier = new Retrier(this.#context, breaker, subscription);
-      if (retrier.hasTime) this.#drains.set(id, new Drain(this.#context.parking, retrier, () => this.#nudge.resolve()));
+      if (retrier.hasTime)
+        this.#passes.set(id, new QueuePass(this.#context.parking, retrier, () => this.#stepNow.resolve()));
     }
-    const drain = this.#drains.get(id);
-    if (!drain) return queue.save();
-    const hasRoom = this.#drains.values().reduce((sum, { bytes }) => sum + bytes, 0) < BUDGET_BYTES;
-    await drain.step(subscription, hasRoom);
-    // What has come due behind a drain takes a new one, from the front of the queue.
-    if (!drain.hasWork && (queue.isEmpty || queue.state.dueAt <= Date.now())) this.#drains.delete(id);
+    const pass = this.#passes.get(id);
+    if (!pass) return queue.save();
+    const hasRoom = this.#passes.values().reduce((sum, { bytes }) => sum + bytes, 0) < BUDGET_BYTES;
+    await pass.step(subscription, hasRoom);
+    // A pass never goes back. If notifications that it has passed are due by now, the next poll starts a new pass.
+    if (!pass.hasWork && (queue.isEmpty || queue.state.dueAt <= Date.now())) this.#passes.delete(id);
   }
 }

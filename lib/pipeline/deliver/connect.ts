@@ -5,7 +5,7 @@ import { createProducer } from '../../runtime/kafka/producer.ts';
 import { sharedBucket, sharedProducer } from '../../runtime/kafka/resources.ts';
 import { readTopics } from '../topology/stages.ts';
 import { DELIVERY_SETTINGS, type DeliveryOptions } from './context.ts';
-import { createTopicCheck } from './topic-check.ts';
+import { createTopicCheck } from './message-channel.ts';
 
 /** What `deliver` and `deliver-slow` both run on, from their settings. */
 export const connectDelivery = (): DeliveryOptions => {

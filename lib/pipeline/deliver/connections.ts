@@ -4,7 +4,7 @@ import { createSecureContext } from 'node:tls';
 import { Agent, buildConnector } from 'undici';
 import { OutageError } from '../../core/errors.ts';
 import type { AddressGuard } from '../../runtime/http/address-guard.ts';
-import type { TlsSettings } from '../subscriptions/subscription.ts';
+import type { TlsSettings } from '../subscriptions/channel.ts';
 
 const CONNECT_TIMEOUT_MS = 5000;
 

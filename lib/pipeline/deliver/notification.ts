@@ -5,8 +5,8 @@ import { formatAddress, isId } from '../../fhir/resource.ts';
 import { originOf } from '../../runtime/kafka/event.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 
-/** What a subscriber is told. */
-export interface Message {
+/** What a channel sends to a subscriber. */
+export interface NotificationContent {
   readonly event: ResourceEvent;
   readonly subscriptionId: string;
   /** The same on every repeat. */
@@ -15,9 +15,9 @@ export interface Message {
 }
 
 /** One event for one subscription: a record of the delivery topic. */
-export interface Notification extends Message {
+export interface Notification extends NotificationContent {
   readonly record: StageRecord;
-  /** Stands for the patient. A subscription's notifications of one lane go out in order. */
+  /** A hash of the Kafka key, and so of the patient. A subscription's notifications in one lane are sent in order. */
   readonly lane: string;
 }
 

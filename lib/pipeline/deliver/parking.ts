@@ -7,21 +7,21 @@ import { writeAll } from '../../runtime/aws/table-batches.ts';
 import { indexHeaders } from '../../runtime/kafka/event.ts';
 import { type Envelope, fromEnvelope, toEnvelope } from '../../runtime/kafka/record.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
-import { NEVER, type Place, type QueueItem } from '../subscriptions/queue-items.ts';
+import { NEVER, type QueueItem, type TopicPartition } from '../subscriptions/queue-items.ts';
+import type { AttemptHistory } from './attempt-history.ts';
 import type { Notification } from './notification.ts';
-import type { Tries } from './tries.ts';
 
 /** A larger record goes to S3. */
 const MAX_INLINE_BYTES = 50_000;
 export const PAGE_SIZE = 200;
 const NEWLINE = 10;
 
-export interface ParkedItem extends Tries {
+export interface ParkedItem extends AttemptHistory {
   readonly pk: string;
   /** Its number in the queue, padded. */
   readonly sk: string;
   readonly format: 1 | 2;
-  /** On the delivery topic. */
+  /** Its offset on the delivery topic. */
   readonly offset: number;
   readonly lane: string;
   /** `Type/id`. */
@@ -54,14 +54,19 @@ const open = (item: ParkedItem): ParkedItem =>
 export type Parking = ReturnType<typeof openParking>;
 
 /** The parked notifications of one partition. Only `deliver` adds to them, and only `deliver-slow` takes from them. */
-export const openParking = (table: Table, bucket: Bucket, { topic, partition }: Place, signal: AbortSignal) => {
+export const openParking = (
+  table: Table,
+  bucket: Bucket,
+  { topic, partition }: TopicPartition,
+  signal: AbortSignal,
+) => {
   const partitionKeyOf = (subscriptionId: string) => `parked#${topic}:${partition}#${subscriptionId}`;
   return {
-    /** It is parked only once it is `put`, and its queue has taken it in. */
+    /** Builds the item, and puts a large record in S3. The item must still be `put`, and taken into its queue. */
     async itemOf(
       { record, event, subscriptionId, lane }: Notification,
       number: number,
-      tries: Tries,
+      history: AttemptHistory,
     ): Promise<ParkedItem> {
       const key = { pk: partitionKeyOf(subscriptionId), sk: pad(number) };
       const item = {
@@ -71,7 +76,7 @@ export const openParking = (table: Table, bucket: Bucket, { topic, partition }: 
         lane,
         resource: formatReference(event),
         parkedAt: Date.now(),
-        ...tries,
+        ...history,
       } as const;
       const bytes = pack(record);
       if (bytes.length <= MAX_INLINE_BYTES) return { ...item, bytes };
@@ -79,13 +84,13 @@ export const openParking = (table: Table, bucket: Bucket, { topic, partition }: 
       return item;
     },
 
-    /** Unset where its object in S3 is gone. */
+    /** The item's record, or nothing if its object in S3 is gone. */
     async recordOf(item: ParkedItem): Promise<StageRecord | undefined> {
       const bytes = item.bytes ? Buffer.from(item.bytes) : await bucket.get(objectKeyOf(item), signal);
       return bytes && { topic, partition, offset: item.offset, ...unpack(bytes) };
     },
 
-    /** The first items that are numbered above `after`, up to `through`; and the number that it has read to. */
+    /** Reads one page of the items numbered above `after` and up to `through`. The next page starts after `end`. */
     async page(subscriptionId: string, after: number, through: number): Promise<{ items: ParkedItem[]; end: number }> {
       const query = new QueryCommand({
         TableName: table.name,
@@ -104,7 +109,10 @@ export const openParking = (table: Table, bucket: Bucket, { topic, partition }: 
 
     put: (items: readonly ParkedItem[]) => writeAll(table, { put: items, signal }),
 
-    /** Takes each lane's items in order. What a crash leaves is sent again, so a resource's newest state goes last. */
+    /**
+     * Give it each lane's items in order. Items that a crash leaves behind are sent again, so each resource's newest
+     * item is removed last. Otherwise an older state could be the last that the subscriber gets.
+     */
     async remove(items: readonly ParkedItem[]): Promise<void> {
       const newest = new Set(new Map(items.map((item) => [item.lane + item.resource, item])).values());
       await writeAll(table, { remove: items.filter((item) => !newest.has(item)), signal });

@@ -24,7 +24,7 @@ const toStore = (item: QueueItem): QueueItem | undefined => {
 
 /**
  * One subscription on one partition: its stored item, and the changes that are yet to be saved. `deliver` adds to a
- * queue while `deliver-slow` takes from it, so a change is made again on whatever the other has written meanwhile.
+ * queue while `deliver-slow` takes from it, so after a conflict a change is applied again to the newer item.
  */
 export class Queue {
   readonly #table: Table;
@@ -53,7 +53,7 @@ export class Queue {
     return lanes === 'all' || lanes.includes(lane);
   }
 
-  /** Takes a newer reading of the item. */
+  /** Replaces the stored item with a newer copy, and keeps the unsaved changes. */
   refresh(stored: QueueItem): void {
     this.#stored = stored;
     this.#state = { ...stored, ...this.#unsaved };
@@ -67,13 +67,15 @@ export class Queue {
       }
   }
 
-  /** Any change to the subscription may have mended it, so it ends the back-off. */
-  follow(updatedAt: number): void {
+  /** Ends the back-off if the subscription has changed, since the change may have mended it. */
+  noteUpdate(updatedAt: number): void {
     if (this.#state.changedAt === updatedAt) return;
     this.set({ changedAt: updatedAt, failures: 0, blockedUntil: 0, dueAt: this.isEmpty ? NEVER : Date.now() });
   }
 
-  /** Writes what was set and what `revise` makes of the newest item, if that changes anything. One call at a time. */
+  /**
+   * Writes what was `set`, and what `revise` makes of the newest item, unless nothing changes. Calls must not overlap.
+   */
   async save(revise: (item: QueueItem) => Change = () => ({})): Promise<void> {
     const [known, unsaved, state] = [this.#stored, this.#unsaved, this.#state];
     const next = toStore({ ...state, ...revise(state) });
@@ -85,7 +87,7 @@ export class Queue {
     return this.save(revise);
   }
 
-  /** What was set during the write stays for the next. */
+  /** Drops the changes that are now saved. Any that were set during the write stay for the next one. */
   #forget(saved: Change, stored: QueueItem): void {
     const isNewer = ([name, value]: [string, unknown]) => !(name in saved) || saved[name as keyof Change] !== value;
     this.#unsaved = Object.fromEntries(Object.entries(this.#unsaved).filter(isNewer));

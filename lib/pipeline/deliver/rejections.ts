@@ -2,18 +2,18 @@ import { DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
 import { finishAll } from '../../core/concurrency.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryAll } from '../../runtime/aws/table-batches.ts';
-import { MAX_PARKED_DAYS } from './retention.ts';
+import { MAX_PARKED_DAYS } from './attempt-history.ts';
 
 const REJECTING = 'parked#rejecting';
 
 /**
- * The subscribers that have taken nothing, on any partition, since they last rejected a new notification. They may be
- * rejecting everything, which is an outage and no notification's fault.
+ * Tracks the subscribers that have accepted nothing, on any partition, since they last rejected a new notification.
+ * They may be rejecting everything, which is an outage, so none of their notifications is blamed.
  */
 export class Rejections {
   readonly #table: Table;
   readonly #signal: AbortSignal;
-  /** Each by subscription id. */
+  /** These three are keyed by subscription id. */
   #storedAt = new Map<string, number>();
   readonly #rejectedAt = new Map<string, number>();
   readonly #takenAt = new Map<string, number>();
@@ -29,12 +29,12 @@ export class Rejections {
     this.#storedAt = new Map(items.map(({ sk, rejectedAt }) => [sk, rejectedAt]));
   }
 
-  /** For a notification's first rejection. */
+  /** Call it only for a notification's first rejection, since a repeat says nothing new about the subscriber. */
   noteRejected(id: string): void {
     this.#rejectedAt.set(id, Date.now());
   }
 
-  /** It counts from when the request was sent: one that was already open may have met the subscriber still well. */
+  /** A success counts from when its request was sent, since that may have been before the subscriber went wrong. */
   noteTaken(id: string, sentAt: number): void {
     this.#takenAt.set(id, Math.max(sentAt, this.#takenAt.get(id) ?? 0));
   }

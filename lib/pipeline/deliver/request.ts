@@ -1,17 +1,17 @@
 import { createHmac } from 'node:crypto';
 import { HEADER } from '../../core/headers.ts';
 import { formatReference } from '../../fhir/resource.ts';
-import type { RestHook } from '../subscriptions/subscription.ts';
-import type { Message } from './notification.ts';
+import type { RestHook } from '../subscriptions/channel.ts';
+import type { NotificationContent } from './notification.ts';
 
-/** By the Standard Webhooks specification. */
+/** Follows the Standard Webhooks specification: https://www.standardwebhooks.com */
 const signatureOf = (keys: readonly Buffer[], id: string, timestamp: string, body: Buffer | string): string =>
   keys
     .map((key) => `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`)
     .join(' ');
 
 /** The HTTP request of a notification. `headers` alternates names and values. */
-export const requestOf = (hook: RestHook, { event, subscriptionId, webhookId }: Message) => {
+export const requestOf = (hook: RestHook, { event, subscriptionId, webhookId }: NotificationContent) => {
   const { origin, pathname, search } = new URL(hook.endpoint);
   const isDelete = event.operation === 'delete';
   const isRestful = hook.method === 'PUT';
@@ -24,7 +24,7 @@ export const requestOf = (hook: RestHook, { event, subscriptionId, webhookId }: 
     [HEADER.webhookSignature]: signatureOf(hook.signingKeys, webhookId, timestamp, body ?? ''),
     [HEADER.subscription]: subscriptionId,
     [HEADER.operation]: event.operation,
-    // It comes from the input, and a header could not carry every text.
+    // The time comes from the input, so remove any character that a header cannot carry.
     [HEADER.eventTime]: event.eventTime?.replace(/[^ -~]/g, ''),
     // A subscription without a payload learns nothing of the resource.
     [HEADER.resource]: hook.payload && formatReference(event),

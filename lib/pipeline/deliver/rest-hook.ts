@@ -3,17 +3,17 @@ import type { Dispatcher } from 'undici';
 import { describeSafely, OutageError } from '../../core/errors.ts';
 import { createTokenSource, type TokenSource } from '../../fhir/oauth.ts';
 import { createAddressGuard } from '../../runtime/http/address-guard.ts';
+import type { RestHook } from '../subscriptions/channel.ts';
 import { HIDDEN } from '../subscriptions/secrets.ts';
-import type { RestHook } from '../subscriptions/subscription.ts';
 import type { Attempt, AttemptLimits } from './attempt.ts';
 import { createGuardedAgent } from './connections.ts';
-import type { Message } from './notification.ts';
+import type { NotificationContent } from './notification.ts';
 import { requestOf } from './request.ts';
 
 const KEPT_ANSWER_BYTES = 2000;
-/** Reading an answer to its end keeps the connection. Past this, a new connection is cheaper. */
+/** A connection can be used again only if the answer is read to its end. Past this size, a new one is cheaper. */
 const READ_ANSWER_BYTES = 256_000;
-/** The status has decided, so a body that takes longer than this is cut off. */
+/** Only the status counts, so a body that takes longer than this is cut off. */
 const READ_ANSWER_MS = 300;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 /** What a kept-alive connection gives when the other side has closed it meanwhile. */
@@ -27,7 +27,7 @@ const retryAfterMsOf = (header: unknown): number | undefined => {
   return ms > 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined;
 };
 
-/** The status has decided by now, so a body that breaks off is no failure. */
+/** Reads the start of a response's body. Only the status counts, so a body that breaks off is no failure. */
 const startOf = async (body: Readable): Promise<string> => {
   let start = '';
   let bytes = 0;
@@ -82,13 +82,13 @@ export const createRestHookSender = (allowedEndpoints: readonly string[]) => {
 
   const exchange = async (
     hook: RestHook,
-    message: Message,
+    content: NotificationContent,
     signal: AbortSignal,
     isRepeat = false,
   ): Promise<Attempt> => {
     const { agent, tokens } = clientOf(hook);
     const authorization = tokens ? ['authorization', `Bearer ${await tokens.token()}`] : [];
-    const request = requestOf(hook, message);
+    const request = requestOf(hook, content);
     try {
       const response = await agent.request({ ...request, headers: [...request.headers, ...authorization], signal });
       const attempt = await judge(request.method, response);
@@ -100,22 +100,27 @@ export const createRestHookSender = (allowedEndpoints: readonly string[]) => {
     } catch (error) {
       if (isRepeat || !STALE_CONNECTION.test(codeOf(error))) throw error;
     }
-    return exchange(hook, message, signal, true);
+    return exchange(hook, content, signal, true);
   };
 
-  return async (hook: RestHook, message: Message, { timeoutMs, signal }: AttemptLimits): Promise<Attempt> => {
+  return async (
+    hook: RestHook,
+    content: NotificationContent,
+    { timeoutMs, signal }: AttemptLimits,
+  ): Promise<Attempt> => {
     const controller = new AbortController();
-    // Neither a connection that is being made nor a wait for a token ends at the signal. No request follows them.
+    // The signal interrupts neither a handshake nor the wait for a token, so the exchange races against this promise.
+    // When those end later, the aborted signal keeps the request from being sent.
     const aborted = Promise.withResolvers<never>();
     const abort = () => {
       controller.abort();
-      // A status that has come counts, and the abort ends the wait for its body.
+      // Reject a moment later, so that a status which has already arrived still counts.
       setImmediate(aborted.reject);
     };
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener('abort', abort);
     try {
-      return await Promise.race([exchange(hook, message, controller.signal), aborted.promise]);
+      return await Promise.race([exchange(hook, content, controller.signal), aborted.promise]);
     } catch (error) {
       const code = codeOf(error);
       const isTimeout = controller.signal.aborted || code === 'UND_ERR_CONNECT_TIMEOUT';

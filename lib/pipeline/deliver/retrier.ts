@@ -4,22 +4,22 @@ import { asOf } from '../subscriptions/copies.ts';
 import type { StoredSubscription } from '../subscriptions/items.ts';
 import { NEVER } from '../subscriptions/queue-items.ts';
 import { isRejection } from './attempt.ts';
+import { afterFailure, giveUp, isExhausted, isParkedTooLong, noteOf, parkedTooLong } from './attempt-history.ts';
 import type { Breaker } from './breaker.ts';
 import type { DeliveryContext } from './context.ts';
 import { readNotification } from './notification.ts';
 import type { ParkedItem } from './parking.ts';
-import { afterFailure, giveUp, isExhausted, isParkedTooLong, noteOf, parkedTooLong } from './tries.ts';
-import type { Turn } from './turn.ts';
+import type { SendWindow } from './send-window.ts';
 
 export interface RetryContext extends DeliveryContext {
-  readonly turn: Turn;
-  /** Resolves when Kafka has the outcomes' outputs or error records, and their audit. */
+  readonly sendWindow: SendWindow;
+  /** Produces the outcomes' outputs or error records, and their audit. */
   settle(outcomes: readonly Outcome[]): Promise<void>;
 }
 
 /** Decides when a subscription's parked notification is tried, and what becomes of it. */
 export class Retrier {
-  /** An error where the subscription has stopped: everything then goes to the error topic. */
+  /** It is an error if the subscription has stopped. Everything parked then goes to the error topic. */
   subscription: StoredSubscription | PermanentError;
   isStopped = false;
   readonly breaker: Breaker;
@@ -34,19 +34,19 @@ export class Retrier {
   }
 
   /** How long the last request took, if this process has made one. */
-  get paceMs(): number | undefined {
-    return this.subscription instanceof PermanentError ? 0 : this.#context.paces.lastMsOf(this.breaker.queue);
+  get responseMs(): number | undefined {
+    return this.subscription instanceof PermanentError ? 0 : this.#context.responseTimes.lastMsOf(this.breaker.queue);
   }
 
   get hasTime(): boolean {
-    return !this.isStopped && this.#context.turn.hasTimeFor(this.paceMs ?? this.#context.timeoutMs);
+    return !this.isStopped && this.#context.sendWindow.hasTimeFor(this.responseMs ?? this.#context.timeoutMs);
   }
 
-  /** Whether neither this item nor any younger one can move, for a pause or the breaker. */
+  /** Whether a pause or the breaker holds back this item, and with it every younger one. */
   isBlocked(item: ParkedItem): boolean {
     const subscription = this.#recipientOf(item);
     if (subscription instanceof PermanentError) return false;
-    return subscription.isPaused || (this.breaker.isOpen && !this.#hasExpired(item, subscription));
+    return subscription.isPaused || (this.breaker.isBlocking && !this.#hasExpired(item, subscription));
   }
 
   dueAtOf(item: ParkedItem): number {
@@ -62,7 +62,7 @@ export class Retrier {
     return item.bytes ? this.#advance(item) : this.#context.largeSlots(() => this.#advance(item));
   }
 
-  /** One send at a time, which keeps the order on a subscriber's topic. */
+  /** Produces the outcomes so far. One send runs at a time, which keeps the order on a subscriber's topic. */
   settle(): Promise<void> {
     const outcomes = this.#unsettled.splice(0);
     if (outcomes.length) this.#settling = this.#settling.then(() => this.#context.settle(outcomes));
@@ -74,7 +74,7 @@ export class Retrier {
     return Date.now() - Math.max(parkedAt, updatedAt) > this.#context.retryMs;
   }
 
-  /** Whom an item is for, or why it goes to the error topic. */
+  /** The item's subscription, or the reason why the item goes to the error topic. */
   #recipientOf({ parkedAt }: ParkedItem): StoredSubscription | PermanentError {
     return isParkedTooLong(parkedAt)
       ? parkedTooLong(this.breaker.queue.state.subscriptionId)
@@ -102,31 +102,32 @@ export class Retrier {
     record: StageRecord,
     subscription: StoredSubscription,
   ): Promise<Outcome | ParkedItem> {
-    const { dispatch, rejections, turn, timeoutMs } = this.#context;
+    const { dispatch, rejections, sendWindow, timeoutMs } = this.#context;
     const [breaker, notification] = [this.breaker, readNotification(record)];
     let tookOthers = false;
     const mayStart = () => {
-      // Before the request as well as after: the subscriber may recover just after it has rejected this one.
+      // Check before the request as well as after it. A subscriber that recovers just after this rejection would
+      // otherwise seem to have rejected only this notification.
       tookOthers = rejections.takesOthers(subscription.id);
-      return !this.isStopped && this.subscription === subscription && turn.admit(this.paceMs ?? timeoutMs);
+      return !this.isStopped && this.subscription === subscription && sendWindow.admit(this.responseMs ?? timeoutMs);
     };
-    const attempt = await dispatch(notification, { subscription, breaker, tries: item, mayStart });
+    const attempt = await dispatch(notification, { subscription, breaker, history: item, mayStart });
     const hasExpired = this.#hasExpired(item, subscription);
     if (!attempt) {
-      const tries = { attempts: item.attempts, error: item.error ?? breaker.queue.state.error };
-      return hasExpired && breaker.isOpen ? { record, failure: giveUp(subscription.id, tries) } : item;
+      const history = { attempts: item.attempts, error: item.error ?? breaker.queue.state.error };
+      return hasExpired && breaker.isBlocking ? { record, failure: giveUp(subscription.id, history) } : item;
     }
     if (!attempt.error)
       return {
         record,
-        handled: { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { tries: item, attempt }) },
+        handled: { outputs: attempt.outputs, note: noteOf(notification, 'delivered', { history: item, attempt }) },
       };
     if (item.attempts && breaker.isTripped) breaker.queue.set({ probesUntried: true });
-    const tries = afterFailure(item, attempt);
+    const history = afterFailure(item, attempt);
     const isSingledOut = isRejection(attempt) && tookOthers && rejections.takesOthers(subscription.id);
-    return hasExpired || isExhausted(tries, subscription, isSingledOut)
-      ? { record, failure: giveUp(subscription.id, tries, attempt) }
-      : { ...item, ...tries };
+    return hasExpired || isExhausted(history, subscription, isSingledOut)
+      ? { record, failure: giveUp(subscription.id, history, attempt) }
+      : { ...item, ...history };
   }
 
   #bodyMissing({ offset, parkedAt }: ParkedItem): Outcome {

@@ -3,10 +3,12 @@ import { count } from '../../core/telemetry.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import type { Producer } from '../../runtime/kafka/producer.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
-import { hasParked, type Place, readQueues } from '../subscriptions/queue-items.ts';
+import { hasParked, readQueues, type TopicPartition } from '../subscriptions/queue-items.ts';
 
-/** A record for the delivery topic, at which `deliver` wakes `deliver-slow` if the partition has anything parked. */
-export const tickFor = ({ topic, partition }: Place) => ({
+/**
+ * A tick for the delivery topic. When `deliver` reads it, it wakes `deliver-slow` if the partition has anything parked.
+ */
+export const tickFor = ({ topic, partition }: TopicPartition) => ({
   topic,
   partition,
   key: null,
@@ -14,14 +16,17 @@ export const tickFor = ({ topic, partition }: Place) => ({
   headers: { [HEADER.version]: HEADERS_VERSION, [HEADER.tick]: '1' },
 });
 
-/** A record for the slow topic, which has a partition's parked notifications tried under the lease of one of its own. */
-export const slowTickFor = (place: Place, topic: string, partitions: number) => ({
+/**
+ * A tick for the slow topic, whose key names a partition of the delivery topic. That partition's ticks always go to the
+ * same slow partition, whose lease thus keeps two invocations from sending the same parked notifications.
+ */
+export const slowTickFor = (source: TopicPartition, topic: string, partitions: number) => ({
   // A delivery topic that someone else made can have more partitions.
-  ...tickFor({ topic, partition: place.partition % partitions }),
-  key: `${place.topic}:${place.partition}`,
+  ...tickFor({ topic, partition: source.partition % partitions }),
+  key: `${source.topic}:${source.partition}`,
 });
 
-export const placeNamedBy = ({ key }: StageRecord): Place | undefined => {
+export const partitionNamedBy = ({ key }: StageRecord): TopicPartition | undefined => {
   const [, topic, partition] = /^([\w.-]+):(\d+)$/.exec(`${key}`) ?? [];
   return topic ? { topic, partition: Number(partition) } : undefined;
 };
@@ -35,6 +40,6 @@ export const sendTicks = async (table: Table, producer: Pick<Producer, 'send'>):
     'ParkedBacklog',
     waiting.reduce((sum, { size }) => sum + size, 0),
   );
-  const places = new Map(waiting.map((queue) => [`${queue.topic}:${queue.partition}`, queue]));
-  if (places.size) await producer.send([...places.values()].map(tickFor));
+  const sources = new Map(waiting.map((queue) => [`${queue.topic}:${queue.partition}`, queue]));
+  if (sources.size) await producer.send([...sources.values()].map(tickFor));
 };

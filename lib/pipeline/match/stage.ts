@@ -12,8 +12,8 @@ import { connectFhirServer, type FhirServerSettings } from '../../runtime/fhir-s
 import type { Note, Output, Stage, StageRecord } from '../../runtime/kafka/stage.ts';
 import type { SubscriptionIndex } from '../../search/index.ts';
 import { indexOfSubscriptions } from '../subscriptions/copies.ts';
-import { matchingRules } from '../subscriptions/matching.ts';
 import type { Rule } from '../subscriptions/subscription.ts';
+import { matchingRules } from '../subscriptions/subscription.ts';
 import type { Topics } from '../topology/stages.ts';
 
 interface MatchStageOptions extends FhirServerSettings {

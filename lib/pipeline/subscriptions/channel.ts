@@ -1,6 +1,50 @@
+// The kinds of channel: how each is read from a Subscription, and what a deployment checks before it accepts one.
+// A new kind needs a type in `Channel`, an entry in `KINDS`, and a sender in ../deliver/channel-sender.ts.
+import { createSecureContext } from 'node:tls';
 import { isObject, type JsonObject } from '../../fhir/json.ts';
+import type { ClientCredentials } from '../../fhir/oauth.ts';
+import { createAddressGuard } from '../../runtime/http/address-guard.ts';
 import { EXTENSIONS, extensionReader, extensionsOf } from './extensions.ts';
-import type { MessageChannel, RestHook } from './subscription.ts';
+
+/** Certificates and keys are in PEM. */
+export interface TlsSettings {
+  readonly certificate?: string | undefined;
+  readonly privateKey?: string | undefined;
+  readonly passphrase?: string | undefined;
+  readonly ca?: string | undefined;
+}
+
+export interface RestHook {
+  readonly type: 'rest-hook';
+  readonly endpoint: string;
+  /** The body's media type. Unset for an empty POST. */
+  readonly payload: string | undefined;
+  readonly method: 'PUT' | 'POST';
+  readonly headers: readonly (readonly [name: string, value: string])[];
+  readonly signingKeys: readonly Buffer[];
+  readonly oauth: ClientCredentials | undefined;
+  readonly tls: TlsSettings | undefined;
+}
+
+export interface MessageChannel {
+  readonly type: 'message';
+  readonly endpoint: string;
+  readonly topic: string;
+}
+
+/** Every kind has an `endpoint`, by which concurrent requests are limited. */
+export type Channel = RestHook | MessageChannel;
+export type ChannelOf<Type extends Channel['type']> = Extract<Channel, { type: Type }> & { readonly type: Type };
+
+/** What a deployment lets its subscriptions do. */
+export interface Policy {
+  readonly allowedEndpoints: readonly string[];
+  /** The pipeline's own topics, by any names. */
+  readonly topics: Readonly<Record<string, string>>;
+  /** Unset where Kafka cannot be asked. Delivery checks again, and parks what has no topic. */
+  readonly topicExists?: ((topic: string) => Promise<boolean>) | undefined;
+  readonly fhirServerUrl?: string | undefined;
+}
 
 const JSON_TYPE = /^application\/(fhir\+json|json\+fhir|json)( *;[ -~]*)?$/i;
 const HEADER_LINE = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:([\t -~]*)$/;
@@ -65,17 +109,70 @@ const readMessageChannel = (channel: JsonObject, problems: string[]): MessageCha
   if ((channel.header as [] | undefined)?.length) problems.push('channel.header is for rest-hooks only');
   for (const { url } of REST_HOOK_ONLY)
     if (extensionsOf(channel).some((given) => given.url === url)) problems.push(`${url} is for rest-hooks only`);
-  return { type: 'message', topic };
+  return { type: 'message', endpoint: `channel:${topic}`, topic };
 };
 
+/** Why a `message` subscription cannot use the topic, if that is so. */
+export const whyTopicRefused = async (
+  topic: string,
+  { topics, topicExists }: Pick<Policy, 'topics' | 'topicExists'>,
+): Promise<string | undefined> => {
+  if (topic.startsWith('__') || Object.values(topics).includes(topic))
+    return `the topic ${topic} belongs to the pipeline or to Kafka`;
+  if (topicExists && !(await topicExists(topic)))
+    return `the topic ${topic} does not exist, or is not among the deployment's subscriber topics`;
+  return undefined;
+};
+
+const restHookProblems = ({ endpoint, oauth, tls }: RestHook, { allowedEndpoints }: Policy): string[] => {
+  const guard = createAddressGuard(allowedEndpoints);
+  const problems = Object.entries({ 'channel.endpoint': endpoint, tokenUrl: oauth?.tokenUrl }).flatMap(
+    ([name, url]) => {
+      const refusal = url && guard(new URL(url));
+      return refusal ? `${name} ${refusal}` : [];
+    },
+  );
+  if (!tls) return problems;
+  if (endpoint.startsWith('http:')) problems.push('TLS settings need an HTTPS endpoint');
+  try {
+    createSecureContext({ cert: tls.certificate, key: tls.privateKey, passphrase: tls.passphrase });
+  } catch (error) {
+    problems.push(`the certificate and privateKey cannot be used (${(error as NodeJS.ErrnoException).code})`);
+  }
+  return problems;
+};
+
+const messageChannelProblems = async ({ topic }: MessageChannel, policy: Policy): Promise<string[]> => {
+  const refusal = topic && (await whyTopicRefused(topic, policy));
+  return refusal ? [refusal] : [];
+};
+
+interface ChannelKind<Type extends Channel['type']> {
+  /** Reads `Subscription.channel`, and adds what is wrong with it to `problems`. */
+  read(channel: JsonObject, problems: string[]): ChannelOf<Type>;
+  /** Why this deployment cannot use the channel. */
+  check(channel: ChannelOf<Type>, policy: Policy): string[] | Promise<string[]>;
+}
+
+const KINDS: { readonly [Type in Channel['type']]: ChannelKind<Type> } = {
+  'rest-hook': { read: readRestHook, check: restHookProblems },
+  message: { read: readMessageChannel, check: messageChannelProblems },
+};
+
+const isChannelType = (type: unknown): type is Channel['type'] =>
+  typeof type === 'string' && Object.hasOwn(KINDS, type);
+
 /** Where there are problems, the endpoint or topic may be empty. */
-export const readChannel = (channel: unknown, problems: string[]): RestHook | MessageChannel => {
-  if (!isObject(channel) || (channel.type !== 'rest-hook' && channel.type !== 'message')) {
-    problems.push('channel.type must be "rest-hook" or "message"');
-    return { type: 'message', topic: '' };
+export const readChannel = (channel: unknown, problems: string[]): Channel => {
+  if (!isObject(channel) || !isChannelType(channel.type)) {
+    problems.push(`channel.type must be "${Object.keys(KINDS).join('" or "')}"`);
+    return { type: 'message', endpoint: '', topic: '' };
   }
   const { payload, type } = channel;
   if (payload && !(typeof payload === 'string' && JSON_TYPE.test(payload)))
     problems.push('channel.payload must be application/fhir+json or application/json, or be left out');
-  return type === 'message' ? readMessageChannel(channel, problems) : readRestHook(channel, problems);
+  return KINDS[type].read(channel, problems);
 };
+
+export const channelProblems = <Type extends Channel['type']>(channel: ChannelOf<Type>, policy: Policy) =>
+  KINDS[channel.type].check(channel, policy);

@@ -18,7 +18,10 @@ import {
 } from './items.ts';
 import { type Rule, whyStopped } from './subscription.ts';
 
-/** `build` makes the copy of a shard. Call the result once a batch, for a reader of shards as new as that moment. */
+/**
+ * Caches what `build` makes of each shard. Call the returned function once a batch. It gives a reader of shards, whose
+ * copies are at least as new as that call.
+ */
 const shardCopies = <Copy>(
   table: Table,
   attributes: readonly (keyof SubscriptionItem)[],
@@ -30,7 +33,7 @@ const shardCopies = <Copy>(
     return (shard: string): Promise<Copy> => {
       const [known, revision = 0] = [copies.get(shard), revisions[shard]];
       if (known && known.revision >= revision && Date.now() - known.loadedAt < MAX_COPY_AGE_MS) return known.copy;
-      // After any load that is still open, so that an older answer never lands on a newer one.
+      // Wait for any load that is still running, so that an older answer never replaces a newer one.
       const copy = Promise.allSettled([known?.copy])
         .then(() => queryAll<SubscriptionItem>(table, { pk: partitionKeyOf(shard), attributes, signal }))
         .then((items) => build(items, shard));
@@ -54,7 +57,7 @@ export const indexOfSubscriptions = (table: Table, options: CriteriaOptions) => 
         const rule: Rule = JSON.parse(matching);
         if (!rule.isOff) index.add(id, parseCriteria(rule.criteria, options), rule);
       } catch (error) {
-        // Not the message, which quotes the criteria, and they may name a patient.
+        // The error's message is not logged, because it quotes the criteria, which may name a patient.
         logger.error('A stored subscription cannot be read, and matches nothing', { id, cause: (error as Error).name });
       }
     indexed.set(shard, now);
@@ -71,7 +74,7 @@ export type LookUp = (id: string) => Promise<StoredSubscription | PermanentError
 const stopped = (id: string, reason: string) =>
   new PermanentError('SUBSCRIPTION_STOPPED', `Not delivered to ${id}: ${reason}`);
 
-/** What was matched for a deleted subscription must not reach another that takes its id. */
+/** Gives an error if the subscription is younger than `time`, as a match from then was for its id's last owner. */
 export const asOf = (time: number, found: StoredSubscription | PermanentError): StoredSubscription | PermanentError =>
   found instanceof PermanentError || time >= found.createdAt
     ? found

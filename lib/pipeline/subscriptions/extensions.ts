@@ -56,7 +56,7 @@ export const valueNameOf = (extension: JsonObject): string | undefined =>
 
 const plainValueOf = (extension: JsonObject): unknown => extension[valueNameOf(extension) ?? 'value'];
 
-/** Parts are only read from nested extensions, which is where their secrets are looked for and hidden. */
+/** Parts are read only from nested extensions. A secret inside an object value would not be found and hidden. */
 const contentOf = (extension: JsonObject): unknown => {
   const value = plainValueOf(extension);
   if (value !== undefined) return isObject(value) ? undefined : value;

@@ -19,11 +19,11 @@ const earliest = (times: readonly (number | undefined)[]): string | undefined =>
   return time < NEVER ? new Date(time).toISOString() : undefined;
 };
 
-/** A paused queue is never due, and its wait counts from the change that resumes it. */
+/** A paused queue is not behind. Once it is resumed, its wait counts from then. */
 const isBehind = ({ dueAt, oldestAt = NEVER, changedAt }: QueueItem): boolean =>
   dueAt < NEVER && Date.now() - Math.max(oldestAt, changedAt) > BEHIND_MS;
 
-/** By id, each subscription that has something parked or is failing, deleted ones too. */
+/** The health of each subscription that has something parked or is failing, by id. Deleted ones are included. */
 export const readHealth = async (table: Table): Promise<Map<string, Health>> => {
   const troubled = (await readQueues(table)).filter((queue) => hasParked(queue) || queue.error);
   const bySubscription = Map.groupBy(troubled, ({ subscriptionId }) => subscriptionId);

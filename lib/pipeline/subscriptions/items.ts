@@ -9,7 +9,9 @@ import type { Subscription } from './subscription.ts';
 
 export const SHARDS = [...'0123456789abcdef'];
 
-/** A writer may die between its change and the count of it, so no copy is trusted for longer than this. */
+/**
+ * A writer may crash after changing a subscription and before counting the change. So no copy is kept longer than this.
+ */
 export const MAX_COPY_AGE_MS = 5 * 60_000;
 
 const REVISIONS_KEY = { pk: 'subscription', sk: 'revisions' };
@@ -20,7 +22,7 @@ export interface SubscriptionItem {
   readonly sk: string;
   readonly format: 1;
   readonly version: number;
-  /** Tells it from a deleted subscription that had its id. */
+  /** This tells the subscription from a deleted one that had the same id. */
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly isPaused: boolean;
@@ -39,13 +41,13 @@ export type Revisions = Readonly<Record<string, number | undefined>>;
 
 export const shardOf = (id: string): string => (crc32(id) % SHARDS.length).toString(16);
 export const partitionKeyOf = (shard: string): string => `subscription#${shard}`;
-export const keyOf = (id: string) => ({ pk: partitionKeyOf(shardOf(id)), sk: id });
+export const subscriptionKeyOf = (id: string) => ({ pk: partitionKeyOf(shardOf(id)), sk: id });
 
 const get = async ({ client, name }: Table, Key: Record<string, string>, abortSignal?: AbortSignal) =>
   (await client.send(new GetCommand({ TableName: name, Key, ConsistentRead: true }), { abortSignal })).Item;
 
 export const readItem = (table: Table, id: string, signal?: AbortSignal) =>
-  get(table, keyOf(id), signal) as Promise<SubscriptionItem | undefined>;
+  get(table, subscriptionKeyOf(id), signal) as Promise<SubscriptionItem | undefined>;
 
 export const openItem = ({
   shown,

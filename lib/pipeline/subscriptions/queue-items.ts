@@ -3,19 +3,21 @@ import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryAll } from '../../runtime/aws/table-batches.ts';
 
 const QUEUES = 'parked#';
-/** Above every offset, which numbered the notifications of format 1, and below every number given since. */
+/**
+ * Format 1 numbered notifications by offset, and format 2 by the clock. This lies above the one and below the other.
+ */
 const FORMAT_1_END = 1e15;
 
 export const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** A partition of the delivery topic. */
-export interface Place {
+export interface TopicPartition {
   readonly topic: string;
   readonly partition: number;
 }
 
 /** The state of one subscription on one partition. It exists only while something is parked, failing or slow there. */
-export interface QueueItem extends Place {
+export interface QueueItem extends TopicPartition {
   readonly pk: string;
   readonly sk: string;
   readonly format: 1 | 2;
@@ -24,16 +26,16 @@ export interface QueueItem extends Place {
   readonly revision?: string | undefined;
   /** The subscription's `updatedAt` when this state arose. Any change to the subscription ends the back-off. */
   readonly changedAt: number;
-  /** The patients that have something parked; `all` where they are too many to list. */
+  /** The lanes (hashes of patients' keys) that have something parked, or `all` where they are too many to list. */
   readonly lanes: readonly string[] | 'all';
   /** The number of the last notification in the queue. Items above it are not in the queue yet. */
   readonly through: number;
-  /** Items above `through` are being written, or were left by a batch that broke off. */
+  /** Items above `through` are being written, or were left by a batch that failed. */
   readonly isGrowing?: true | undefined;
-  /** Too high after a crash, until the queue is next read to its end. */
+  /** How many notifications are parked. It can be too high after a crash, until the queue is next read to its end. */
   readonly size: number;
   readonly oldestAt?: number | undefined;
-  /** When a drain next has something to do. */
+  /** When `deliver-slow` next has something to do. */
   readonly dueAt: number;
   /** The breaker: failures since the last success, and when it lets a request through again. */
   readonly failures: number;
@@ -47,9 +49,9 @@ export interface QueueItem extends Place {
   readonly expiresAt?: number | undefined;
 }
 
-const prefixOf = ({ topic, partition }: Place): string => `${topic}:${partition}#`;
+const prefixOf = ({ topic, partition }: TopicPartition): string => `${topic}:${partition}#`;
 
-export const emptyQueueItem = ({ topic, partition }: Place, subscriptionId: string): QueueItem => ({
+export const emptyQueueItem = ({ topic, partition }: TopicPartition, subscriptionId: string): QueueItem => ({
   pk: QUEUES,
   sk: prefixOf({ topic, partition }) + subscriptionId,
   format: 2,
@@ -73,12 +75,15 @@ const open = (item: QueueItem): QueueItem => (item.format === 1 ? { ...item, for
 const isCurrent = ({ expiresAt }: QueueItem): boolean => expiresAt === undefined || expiresAt * 1000 > Date.now();
 
 /** The queues of one partition, or of all. */
-export const readQueues = async (table: Table, place?: Place, signal?: AbortSignal): Promise<QueueItem[]> =>
-  (await queryAll<QueueItem>(table, { pk: QUEUES, prefix: place && prefixOf(place), signal }))
+export const readQueues = async (table: Table, source?: TopicPartition, signal?: AbortSignal): Promise<QueueItem[]> =>
+  (await queryAll<QueueItem>(table, { pk: QUEUES, prefix: source && prefixOf(source), signal }))
     .filter(isCurrent)
     .map(open);
 
-/** Puts `next` in the place of `known`, or with none removes it. Where `known` is out of date, gives what is stored. */
+/**
+ * Replaces `known` with `next`, or removes it if `next` is unset. If `known` is out of date, it writes nothing and
+ * gives the stored item.
+ */
 export const replaceQueue = async (
   { client, name: TableName }: Table,
   known: QueueItem,

@@ -5,10 +5,10 @@ import { isObject, type JsonObject } from '../../fhir/json.ts';
 import { isId } from '../../fhir/resource.ts';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
 import { queryAll, writeAll } from '../../runtime/aws/table-batches.ts';
+import type { Policy } from './channel.ts';
 import { type Health, readHealth } from './health.ts';
 import {
   countChange,
-  keyOf,
   openItem,
   partitionKeyOf,
   readItem,
@@ -16,11 +16,12 @@ import {
   type StoredSubscription,
   type SubscriptionItem,
   shardOf,
+  subscriptionKeyOf,
 } from './items.ts';
 import { readRule } from './read.ts';
 import { hideSecrets, recipientsOf, restoreSecrets } from './secrets.ts';
 import { SubscriptionError, whyStopped } from './subscription.ts';
-import { type Policy, validateSubscription } from './validate.ts';
+import { validateSubscription } from './validate.ts';
 
 export interface SubscriptionView extends Health {
   /** With its secrets hidden, and its true `status`, `error` and `meta`. */
@@ -53,7 +54,7 @@ export const createRegistry = (table: Table, policy: Policy) => {
     const { id } = await validateSubscription(resource, policy);
     const { shown, secrets } = hideSecrets(resource);
     return {
-      ...keyOf(id),
+      ...subscriptionKeyOf(id),
       format: 1,
       version: (previous?.version ?? 0) + 1,
       createdAt: previous?.createdAt ?? Date.now(),
@@ -117,7 +118,7 @@ export const createRegistry = (table: Table, policy: Policy) => {
     /** Says whether it existed. */
     async remove(id: string): Promise<boolean> {
       if (!isId(id)) return false;
-      const command = new DeleteCommand({ TableName: table.name, Key: keyOf(id), ReturnValues: 'ALL_OLD' });
+      const command = new DeleteCommand({ TableName: table.name, Key: subscriptionKeyOf(id), ReturnValues: 'ALL_OLD' });
       const { Attributes } = await table.client.send(command);
       await countChange(table, shardOf(id));
       return Attributes?.sk !== undefined;
@@ -128,7 +129,7 @@ export const createRegistry = (table: Table, policy: Policy) => {
     /** Also ends any back-off, so it serves as "retry now". */
     resume: setPaused(false),
 
-    /** With its secrets: for sending, and never for showing. */
+    /** Gives the subscription with its secrets. Use it for sending, and never show it. */
     async open(id: string): Promise<StoredSubscription | undefined> {
       const item = await find(id);
       return item && openItem(item);

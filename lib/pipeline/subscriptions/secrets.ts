@@ -1,9 +1,9 @@
-// A subscription is stored in two parts, so that a read has no secret to leave out.
+// A subscription's secrets are stored apart from its resource, so that showing the resource cannot leak them.
 import { isObject, type JsonObject } from '../../fhir/json.ts';
 import { splitHeader } from './channel.ts';
 import { EXTENSIONS, extensionsOf, valueNameOf } from './extensions.ts';
 
-/** Stands where a secret was. */
+/** This is shown in the place of a secret. */
 export const HIDDEN = '********';
 
 const SECRET_PARTS: readonly unknown[] = ['clientSecret', 'privateKey', 'passphrase'];
@@ -46,7 +46,7 @@ export const hideSecrets = (resource: JsonObject): { shown: JsonObject; secrets:
   return { shown, secrets };
 };
 
-/** Puts secrets where `HIDDEN` stands. It stays where there is none. */
+/** Replaces each `HIDDEN` with its secret, where one is stored. */
 export const restoreSecrets = (shown: JsonObject, secrets: Secrets): JsonObject =>
   mapSecrets(shown, (value, place) => (value === HIDDEN ? (secrets[place] ?? HIDDEN) : value));
 

@@ -1,6 +1,8 @@
 import { PermanentError } from '../../core/errors.ts';
 import type { ResourceEvent } from '../../fhir/event.ts';
-import type { ClientCredentials } from '../../fhir/oauth.ts';
+import type { Resource } from '../../fhir/resource.ts';
+import type { SubscriptionIndex } from '../../search/index.ts';
+import type { Channel } from './channel.ts';
 
 /** The part of a subscription that matching needs. It holds no secret. */
 export interface Rule {
@@ -12,33 +14,8 @@ export interface Rule {
   readonly sendsDeletes?: boolean | undefined;
 }
 
-/** Each in PEM. */
-export interface TlsSettings {
-  readonly certificate?: string | undefined;
-  readonly privateKey?: string | undefined;
-  readonly passphrase?: string | undefined;
-  readonly ca?: string | undefined;
-}
-
-export interface RestHook {
-  readonly type: 'rest-hook';
-  readonly endpoint: string;
-  /** The body's media type. Unset for an empty POST. */
-  readonly payload: string | undefined;
-  readonly method: 'PUT' | 'POST';
-  readonly headers: readonly (readonly [name: string, value: string])[];
-  readonly signingKeys: readonly Buffer[];
-  readonly oauth: ClientCredentials | undefined;
-  readonly tls: TlsSettings | undefined;
-}
-
-export interface MessageChannel {
-  readonly type: 'message';
-  readonly topic: string;
-}
-
 export interface Subscription extends Rule {
-  readonly channel: RestHook | MessageChannel;
+  readonly channel: Channel;
   readonly stripsVersion: boolean;
   readonly sendsLatestVersion: boolean;
   /** Unset where only time limits the retries. */
@@ -72,4 +49,17 @@ export const whyExcluded = (
   if (subscriptionId !== undefined && subscriptionId !== rule.id) return 'the event is meant for another subscription';
   if (operation === 'delete' && !rule.sendsDeletes) return 'the subscription does not ask for deletes';
   return whyStopped(rule, now);
+};
+
+/**
+ * The subscriptions that are notified of an event. `content` is unset for a deletion that came without its resource.
+ */
+export const matchingRules = (
+  index: SubscriptionIndex<Rule>,
+  event: ResourceEvent,
+  content: Resource | undefined,
+): Rule[] => {
+  const now = Date.now();
+  const candidates = content ? index.match(content) : index.matchIdentity(event.resourceType, event.id);
+  return candidates.filter((rule) => !whyExcluded(rule, event, now));
 };

@@ -43,7 +43,9 @@ export class OutputWriter {
     return this.#bytes >= FLUSH_BYTES;
   }
 
-  /** Queues an outcome's records, which are safe only after the next `flush`. Invalid outputs turn it into a failure. */
+  /**
+   * Queues an outcome's records, which are safe only after the next `flush`. Invalid outputs turn it into a failure.
+   */
   async write(outcome: Outcome): Promise<{ outcome: Outcome; entry: AuditEntry }> {
     const { record, handled } = outcome;
     let { failure } = outcome;

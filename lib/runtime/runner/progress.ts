@@ -90,7 +90,9 @@ const progressKeyOf = (groupId: string, topic: string, sk: string) => ({ pk: `pr
 /** This item lies beside the partitions' items. So writing it needs no lease, and one query reads it with them. */
 const GIVEN_UP = 'given-up';
 
-/** `wardwire give-up`: the topic's partitions that are waiting now may send their failing records to the error topic. */
+/**
+ * `wardwire give-up`: the topic's partitions that are waiting now may send their failing records to the error topic.
+ */
 export const giveUpWaiting = async ({ name: TableName, client }: Table, groupId: string, topic: string) => {
   const Item = { ...progressKeyOf(groupId, topic, GIVEN_UP), formatVersion: 1, givenUpAt: Date.now() };
   await client.send(new PutCommand({ TableName, Item })).catch(asOutage);

@@ -88,7 +88,9 @@ export class Round {
     };
   }
 
-  /** Notes them in the order in which they started, since a success that began before an outage does not disprove it. */
+  /**
+   * Notes them in the order in which they started, since a success that began before an outage does not disprove it.
+   */
   #noteAttempts(startedAt: number): void {
     const { suspects } = this.#context;
     for (const { offset, end } of this.#attempts) {

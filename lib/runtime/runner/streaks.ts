@@ -1,6 +1,8 @@
 // Tells an outage of a step from a few bad records, by how many have failed there since it last succeeded.
 
-/** A crash can happen in any step, so it is counted under this number. Only a record that passes every step passes it. */
+/**
+ * A crash can happen in any step, so it is counted under this number. Only a record that passes every step passes it.
+ */
 export const EVERY_STEP = 9999;
 
 /** A streak of more records than this is an outage. One success takes this many records off a streak. */

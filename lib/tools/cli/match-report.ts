@@ -1,9 +1,8 @@
 import { PermanentError, UsageError } from '../../core/errors.ts';
 import { type ResourceEvent, resourceOf } from '../../fhir/event.ts';
 import { formatReference, type Resource } from '../../fhir/resource.ts';
-import { matchingRules } from '../../pipeline/subscriptions/matching.ts';
 import { readRule } from '../../pipeline/subscriptions/read.ts';
-import { type Rule, SubscriptionError, whyExcluded } from '../../pipeline/subscriptions/subscription.ts';
+import { matchingRules, type Rule, SubscriptionError, whyExcluded } from '../../pipeline/subscriptions/subscription.ts';
 import { isDecidedByIdentity } from '../../search/criteria.ts';
 import {
   type Criteria,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { Webhook } from 'standardwebhooks';
-import { createCourier } from '../../../lib/pipeline/deliver/courier.ts';
+import { createChannelSender } from '../../../lib/pipeline/deliver/channel-sender.ts';
 import { sendTestNotification } from '../../../lib/pipeline/deliver/test-notification.ts';
 import { readSubscription } from '../../../lib/pipeline/subscriptions/read.ts';
 import { jsonAnswer, serve } from '../../../lib/tools/local/http.ts';
@@ -25,9 +25,9 @@ afterEach(() => subscriber.close());
 
 const subscriptionWith = (channel) => readSubscription(subscriber.subscription('a', 'Observation', channel));
 const senderFor = (channel, options = {}) => {
-  const [courier, subscription] = [createCourier({ ...policy, ...options }), subscriptionWith(channel)];
+  const [channelSender, subscription] = [createChannelSender({ ...policy, ...options }), subscriptionWith(channel)];
   return (event = update) =>
-    courier(subscription, { event, subscriptionId: 'a', webhookId: 'msg_1' }, { timeoutMs: 60_000 });
+    channelSender(subscription, { event, subscriptionId: 'a', webhookId: 'msg_1' }, { timeoutMs: 60_000 });
 };
 const send = (channel, event = update, options = {}) => senderFor(channel, options)(event);
 const post = { extension: [{ url: `${OURS}method`, valueCode: 'POST' }] };
@@ -149,7 +149,7 @@ test('mutual TLS under a private authority', async () => {
 });
 
 test('a test notification is about no patient', async () => {
-  const result = await sendTestNotification(createCourier(policy), subscriptionWith({}));
+  const result = await sendTestNotification(createChannelSender(policy), subscriptionWith({}));
   expect(result).toMatchObject({ isDelivered: true, summary: 'HTTP 200' });
   expect(subscriber.requests).toMatchObject([{ path: '/a/Basic/wardwire-test' }]);
 });

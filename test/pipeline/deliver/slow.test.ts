@@ -158,14 +158,14 @@ test('while the slow path has a request open, only that patient of that subscrip
   const failing = new Set(['b']);
   rig.subscriber.answer = ({ path }) =>
     path === '/a/Observation/p0' ? held.promise : { status: failing.delete(path[1]) ? 500 : 200 };
-  const turn = rig.tickAfter(2000);
+  const invocation = rig.tickAfter(2000);
   await waitFor('the request to be open', () => requestsTo(rig, 'a').length === 2);
 
   await rig.run([notification('a', 'p0', 2), notification('a', 'p1', 1), notification('b', 'p0', 2)]);
   await waitFor('the other subscription to have all', () => rig.numbers('b').p0?.length === 2);
   expect([rig.numbers('a'), requestsTo(rig, 'a').length]).toEqual([{ p1: [1] }, 3]);
   held.resolve({ status: 200 });
-  await turn;
+  await invocation;
   await rig.catchUp();
   expect([rig.numbers('a'), rig.numbers('b')]).toEqual([{ p0: [1, 2], p1: [1] }, { p0: [1, 2] }]);
 });

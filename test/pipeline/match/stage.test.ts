@@ -1,6 +1,6 @@
 import { encodeEvent } from '../../../lib/fhir/event.ts';
 import { createMatchStage } from '../../../lib/pipeline/match/stage.ts';
-import { keyOf } from '../../../lib/pipeline/subscriptions/items.ts';
+import { subscriptionKeyOf } from '../../../lib/pipeline/subscriptions/items.ts';
 import { createRegistry } from '../../../lib/pipeline/subscriptions/registry.ts';
 import { openTable } from '../../../lib/runtime/aws/table.ts';
 import { writeAll } from '../../../lib/runtime/aws/table-batches.ts';
@@ -66,7 +66,7 @@ test('off, ended and unreadable subscriptions match nothing, and deletes go to t
     subscription('deletes', 'Observation', { extension: [{ url: `${HAPI}send-delete-messages`, valueBoolean: true }] }),
   ]);
   await writeAll(table, {
-    put: [{ ...keyOf('faulty'), matching: '{"id":"faulty","criteria":"Observation?nothing=1"}' }],
+    put: [{ ...subscriptionKeyOf('faulty'), matching: '{"id":"faulty","criteria":"Observation?nothing=1"}' }],
   });
   expect([await matchesOf(ours()), await matchesOf(ours('delete'))]).toEqual([['deletes', 'plain'], ['deletes']]);
   expect(await matchesOf(smile({ payload: json, subscriptionId: 'plain' }))).toEqual(['plain']);

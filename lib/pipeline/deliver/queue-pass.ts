@@ -1,51 +1,54 @@
 import { finishAll } from '../../core/concurrency.ts';
 import { NEVER, type QueueItem } from '../subscriptions/queue-items.ts';
+import { NO_ATTEMPTS } from './attempt-history.ts';
 import { PAGE_SIZE, type ParkedItem, type Parking } from './parking.ts';
 import { type Change, listLanes } from './queue.ts';
 import type { Retrier } from './retrier.ts';
-import { UNTRIED } from './tries.ts';
 
-/** More of one patient's work than this would not be reached in a turn, and would only keep others out of memory. */
+/** How much of one lane's work is held in memory. An invocation would not reach more, and others need the room. */
 const MAX_LANE_MS = 20_000;
 
-/** A step costs several calls to the table. Only an endpoint this quick gains by one ahead of its time. */
+/** A step costs several calls to the table. An early one pays off only for an endpoint that answers this quickly. */
 const QUICK_MS = 100;
 
 const withoutBytes = (item: ParkedItem): ParkedItem => ({ ...item, bytes: undefined });
 
 /**
  * One pass over a subscription's parked notifications, oldest first, which takes in new ones as they come. Each lane
- * runs by itself, and each `step` reads on and records what the lanes have done.
+ * (one patient's notifications) is sent in order, and lanes run concurrently. Each call of `step` saves what the lanes
+ * have done and reads the next page.
  */
-export class Drain {
+export class QueuePass {
   readonly #parking: Parking;
   readonly #retrier: Retrier;
   /** Asks for the next step at once. */
-  readonly #nudge: () => void;
+  readonly #stepNow: () => void;
   readonly #startedAt = Date.now();
   /**
-   * Notifications that always fail could fill the front of the queue, and take every probe of the breaker. So after
-   * one has, the next pass skips those that have failed before. If it finds no others, the pass after it probes as usual.
+   * Notifications that always fail could fill the front of the queue, and take every probe of the breaker. So after one
+   * has, the next pass skips those that have failed before. If it finds no others, the pass after it probes as usual.
    */
   readonly #probesUntried: boolean;
-  /** Of each lane that runs, the item in hand and those behind it. */
+  /** For each running lane, the item that is being sent and those behind it. */
   readonly #running = new Map<string, ParkedItem[]>();
   readonly #runs = new Set<Promise<void>>();
-  /** The first item that stays, of each lane that has one. */
+  /** For each lane that can go no further in this pass, the first item that stays parked. */
   readonly #heads = new Map<string, ParkedItem>();
-  /** How many of each lane were read, and are still in the table. */
+  /** For each lane, how many of the items that were read are still in the table. */
   readonly #left = new Map<string, number>();
   readonly #finished: ParkedItem[] = [];
   readonly #changed: ParkedItem[] = [];
   #readThrough = -1;
-  /** Stands for those that are not read yet, which are younger and mostly untried. */
+  /**
+   * The last item read, without its attempts. It stands in for the unread ones, which are younger and mostly untried.
+   */
   #lastRead: ParkedItem | undefined;
   #failure: { error: unknown } | undefined;
 
-  constructor(parking: Parking, retrier: Retrier, nudge: () => void) {
+  constructor(parking: Parking, retrier: Retrier, stepNow: () => void) {
     this.#parking = parking;
     this.#retrier = retrier;
-    this.#nudge = nudge;
+    this.#stepNow = stepNow;
     const { queue } = retrier.breaker;
     this.#probesUntried = queue.state.probesUntried === true;
     queue.set({ probesUntried: undefined });
@@ -65,8 +68,8 @@ export class Drain {
     this.#retrier.subscription = subscription;
     const removed = await this.#record();
     if (mayRead && this.#wantsPage) await this.#readPage();
-    await this.#retrier.breaker.queue.save((item) => this.#sumUp(item, removed));
-    if (mayRead && this.#wantsPage) this.#nudge();
+    await this.#retrier.breaker.queue.save((item) => this.#summarize(item, removed));
+    if (mayRead && this.#wantsPage) this.#stepNow();
   }
 
   /** Resolves when no request is open. */
@@ -85,7 +88,7 @@ export class Drain {
     return !(this.#lastRead && retrier.isBlocked(this.#lastRead)) && this.#held.length < PAGE_SIZE;
   }
 
-  /** Resolves to how many left the table. */
+  /** Writes the lanes' results to Kafka and then to the table. Resolves to how many items were removed. */
   async #record(): Promise<number> {
     const [finished, changed] = [this.#finished.splice(0), this.#changed.splice(0)];
     await this.#retrier.settle();
@@ -105,7 +108,7 @@ export class Drain {
     const { items, end } = await this.#parking.page(subscriptionId, this.#readThrough, through);
     this.#readThrough = end;
     const last = items.at(-1);
-    if (last) this.#lastRead = { ...withoutBytes(last), ...UNTRIED, error: undefined };
+    if (last) this.#lastRead = { ...withoutBytes(last), ...NO_ATTEMPTS, error: undefined };
     const lanes = [...Map.groupBy(items, ({ lane }) => lane)];
     // The least tried goes first, so that the breaker's probe is not always the one notification that always fails.
     lanes.sort(([, [one]], [, [other]]) => (one?.attempts ?? 0) - (other?.attempts ?? 0));
@@ -121,7 +124,7 @@ export class Drain {
 
   #extend(lane: string, added: readonly ParkedItem[]): void {
     const items = this.#running.get(lane) ?? [];
-    const room = Math.max(Math.ceil(MAX_LANE_MS / (this.#retrier.paceMs ?? 0)) - items.length, 0);
+    const room = Math.max(Math.ceil(MAX_LANE_MS / (this.#retrier.responseMs ?? 0)) - items.length, 0);
     items.push(...added.slice(0, room));
     const leftOut = added[room];
     if (leftOut) this.#heads.set(lane, withoutBytes(leftOut));
@@ -142,20 +145,23 @@ export class Drain {
         }
         this.#finished.push(item);
         items.shift();
-        if (this.#finished.length === PAGE_SIZE / 2) this.#nudge();
+        if (this.#finished.length === PAGE_SIZE / 2) this.#stepNow();
       }
     } catch (error) {
       this.#failure ??= { error };
       this.#retrier.isStopped = true;
-      // Nothing may overtake it.
+      // Block the lane, so that a later page cannot overtake this item.
       if (items[0]) this.#heads.set(lane, withoutBytes(items[0]));
     }
     this.#running.delete(lane);
-    if (!this.#running.size && (this.#retrier.paceMs ?? 0) < QUICK_MS) this.#nudge();
+    if (!this.#running.size && (this.#retrier.responseMs ?? 0) < QUICK_MS) this.#stepNow();
   }
 
-  /** A lane is let go only when the whole queue is read, and the last of its items is out of the table. */
-  #sumUp(queue: QueueItem, removed: number): Change {
+  /**
+   * Works out the queue's new state. `deliver` may send directly to a lane that the queue does not list. So a lane is
+   * dropped from the list only when the whole queue has been read, and none of the lane's items is left in the table.
+   */
+  #summarize(queue: QueueItem, removed: number): Change {
     const isAllRead = this.#readThrough >= queue.through;
     const firsts = [
       ...this.#heads.values(),

@@ -3,11 +3,12 @@ import type { Batch } from '../../runtime/kafka/stage.ts';
 const MAX_OPEN_MS = 5000;
 
 /**
- * One invocation of `deliver-slow`, which all its partitions share. For some seconds any request may start. After that
- * one starts only if it should end before those that are open, so that the quicker go on while the slowest finishes.
+ * Says when an invocation of `deliver-slow` may start a request. All its partitions share one window. While it is open,
+ * for a few seconds, any request may start. After that, a request starts only if it should end before those that are
+ * running. So quicker subscribers go on while the slowest finishes, and the invocation lasts no longer for it.
  */
-export class Turn {
-  /** The partitions that have work in hand. While any has, the others stay and look for more. */
+export class SendWindow {
+  /** The partitions that have work. While any has, the others keep polling for more. */
   readonly working = new Set<unknown>();
   readonly #softDeadline: number;
   readonly #openMs: number;
@@ -24,7 +25,7 @@ export class Turn {
     return Date.now() < Math.min(this.#closesAt ?? Infinity, this.#softDeadline);
   }
 
-  /** Called after the first reading, so that a slow table cannot use up every turn. */
+  /** Call it after the first read of the table, so that a slow table cannot use up every window. */
   startClock(): void {
     this.#closesAt ??= Date.now() + this.#openMs;
   }
@@ -33,7 +34,7 @@ export class Turn {
     return this.isOpen || Date.now() + ms < Math.min(this.#endsAt, this.#softDeadline);
   }
 
-  /** Whether a request that should take this long may start now. */
+  /** Whether a request that should take this long may start now. If so, it is taken to have started. */
   admit(ms: number): boolean {
     if (this.isOpen) this.#endsAt = Math.max(this.#endsAt, Date.now() + ms);
     return this.hasTimeFor(ms);
