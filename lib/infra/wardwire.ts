@@ -9,8 +9,8 @@ import { checkDeployment, type DeploymentConfig } from '../pipeline/topology/dep
 import { faultsIn } from '../pipeline/topology/faults.ts';
 import { BUILT_IN_FUNCTIONS } from '../pipeline/topology/stages.ts';
 import { Bundles } from './bundling/bundles.ts';
-import { DataStack } from './data-stack.ts';
-import { PipelineStack, type PipelineStackProps } from './pipeline-stack.ts';
+import { DataStack } from './data/stack.ts';
+import { PipelineStack, type PipelineStackProps } from './pipeline/stack.ts';
 
 /**
  * All that `loadConfig` returns, and what this environment adds to it.

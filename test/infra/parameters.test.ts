@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ENABLED_PARAMETER, TUNING_PARAMETERS } from '../../lib/core/parameters.ts';
 import { PARAMETER_SETTINGS, variableOf } from '../../lib/core/settings.ts';
-import { pascalCase } from '../../lib/infra/parameters.ts';
+import { pascalCase } from '../../lib/infra/common/parameters.ts';
 import { CONFIGURABLE_STAGES } from '../../lib/pipeline/topology/stages.ts';
 import { CONFIGS } from './shapes.ts';
 import { ofType, resolve, synth } from './support.ts';

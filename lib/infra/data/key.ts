@@ -2,7 +2,7 @@ import { Aws } from 'aws-cdk-lib';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
-import { RETAIN } from '../log-group.ts';
+import { RETAIN } from '../common/log-group.ts';
 
 /** The one key. Roles get their use of it from their own policies, so that its policy names no other stack. */
 export const createKey = (scope: Construct, deploymentName: string): Key => {

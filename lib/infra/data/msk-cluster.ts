@@ -5,9 +5,9 @@ import { CfnCluster, CfnConfiguration } from 'aws-cdk-lib/aws-msk';
 import { Construct } from 'constructs';
 import { RESOURCE_PARAMETERS } from '../../core/parameters.ts';
 import { REPLICA_FIX, REPLICA_LIMITS } from '../admin/replica-limit.ts';
-import { connect } from '../connect.ts';
-import { type LogSettings, logGroup, RETAIN } from '../log-group.ts';
-import { declareParameters } from '../parameters.ts';
+import { type LogSettings, logGroup, RETAIN } from '../common/log-group.ts';
+import { declareParameters } from '../common/parameters.ts';
+import { connect } from '../common/security-groups.ts';
 import { LONGEST_TOPIC_DAYS } from './retention.ts';
 
 export const SCRAM_PORT = 9096;

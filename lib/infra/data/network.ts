@@ -14,8 +14,8 @@ import {
 } from 'aws-cdk-lib/aws-ec2';
 import { Construct } from 'constructs';
 import type { Deployment } from '../../pipeline/topology/deployment.ts';
-import { acknowledge } from '../acknowledge.ts';
-import { type LogSettings, logGroup } from '../log-group.ts';
+import { acknowledge } from '../common/acknowledge.ts';
+import { type LogSettings, logGroup } from '../common/log-group.ts';
 
 type Settings<Kind> = Extract<Deployment['network'], { kind: Kind }>;
 

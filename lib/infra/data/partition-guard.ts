@@ -3,11 +3,11 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { modulePath } from '../../core/paths.ts';
 import type { Deployment } from '../../pipeline/topology/deployment.ts';
-import { acknowledge } from '../acknowledge.ts';
 import type { Bundles } from '../bundling/bundles.ts';
-import type { LogSettings } from '../log-group.ts';
-import { createFunction, functionArnOf } from '../node-function.ts';
-import { declareParameters } from '../parameters.ts';
+import { acknowledge } from '../common/acknowledge.ts';
+import type { LogSettings } from '../common/log-group.ts';
+import { createFunction, functionArnOf } from '../common/node-function.ts';
+import { declareParameters } from '../common/parameters.ts';
 
 interface PartitionGuardProps {
   readonly name: string;

@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import { RESOURCE_PARAMETERS } from '../../core/parameters.ts';
 import { MAX_PARKED_DAYS } from '../../pipeline/deliver/attempt-history.ts';
 import { DAY_MS, SEGMENT_DAYS } from '../admin/topic-configs.ts';
-import { declareParameters } from '../parameters.ts';
+import { declareParameters } from '../common/parameters.ts';
 
 const TOPIC_DAYS = RESOURCE_PARAMETERS.Retention.retentionDays.values;
 export const LONGEST_TOPIC_DAYS = Math.max(...TOPIC_DAYS);

@@ -3,7 +3,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnSecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import { type Deployment, secretNameOf, usernameOf } from '../../pipeline/topology/deployment.ts';
-import { acknowledge } from '../acknowledge.ts';
+import { acknowledge } from '../common/acknowledge.ts';
 
 /** A SCRAM user's secret. It gets no resource policy here, since MSK attaches its own. */
 export const createScramSecret = (

@@ -5,8 +5,8 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { BlockPublicAccess, Bucket, BucketEncryption, type CfnBucket } from 'aws-cdk-lib/aws-s3';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { acknowledge } from '../acknowledge.ts';
-import { type LogSettings, RETAIN } from '../log-group.ts';
+import { acknowledge } from '../common/acknowledge.ts';
+import { type LogSettings, RETAIN } from '../common/log-group.ts';
 import type { Retention } from './retention.ts';
 
 const UPLOAD_DAYS = 7;

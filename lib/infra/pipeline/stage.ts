@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import type { CfnEventSourceMapping } from 'aws-cdk-lib/aws-lambda';
-import { groupIdOf } from '../pipeline/topology/deployment.ts';
-import { DEFAULT_TUNING, type Tuning } from './parameters.ts';
+import { groupIdOf } from '../../pipeline/topology/deployment.ts';
+import { DEFAULT_TUNING, type Tuning } from '../common/parameters.ts';
 import { PipelineFunction, type PipelineFunctionProps } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
 import { addTrigger, type Source } from './trigger.ts';

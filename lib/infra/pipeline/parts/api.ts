@@ -4,8 +4,8 @@ import { HttpApi, HttpMethod, HttpStage, LogGroupLogDestination } from 'aws-cdk-
 import { HttpIamAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { ManagedPolicy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
-import { acknowledge } from '../acknowledge.ts';
-import { logGroup } from '../log-group.ts';
+import { acknowledge } from '../../common/acknowledge.ts';
+import { logGroup } from '../../common/log-group.ts';
 import { PipelineFunction } from '../pipeline-function.ts';
 import type { Platform } from '../platform.ts';
 

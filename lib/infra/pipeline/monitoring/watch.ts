@@ -1,7 +1,7 @@
 import { CfnCondition, Duration, Fn } from 'aws-cdk-lib';
 import { ComparisonOperator, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { CfnSubscription } from 'aws-cdk-lib/aws-sns';
-import { declareParameters } from '../parameters.ts';
+import { declareParameters } from '../../common/parameters.ts';
 import type { Platform } from '../platform.ts';
 import type { Stage } from '../stage.ts';
 import { anyStage, MINUTE, ownMetric, recordAge, waitingRecords, worstBroker } from './metrics.ts';

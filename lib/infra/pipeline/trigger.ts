@@ -1,6 +1,6 @@
 import { CfnEventSourceMapping, type CfnEventSourceMappingProps } from 'aws-cdk-lib/aws-lambda';
-import type { Trigger } from './admin/triggers.ts';
-import type { Tuning } from './parameters.ts';
+import type { Trigger } from '../admin/triggers.ts';
+import type { Tuning } from '../common/parameters.ts';
 import type { PipelineFunction } from './pipeline-function.ts';
 import type { Platform } from './platform.ts';
 

@@ -1,8 +1,8 @@
 import { Aws } from 'aws-cdk-lib';
 import { type IGrantable, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IConstruct } from 'constructs';
-import type { ItemAction, ObjectAction } from '../pipeline/topology/definition.ts';
-import { acknowledge } from './acknowledge.ts';
+import type { ItemAction, ObjectAction } from '../../pipeline/topology/definition.ts';
+import { acknowledge } from '../common/acknowledge.ts';
 import type { KafkaUser } from './kafka-user.ts';
 import type { Platform } from './platform.ts';
 

@@ -16,16 +16,16 @@ import {
 import { NetworkLoadBalancer } from 'aws-cdk-lib/aws-elasticloadbalancingv2';
 import { Construct } from 'constructs';
 import type { z } from 'zod';
-import { modulePath } from '../core/paths.ts';
-import { toEnvironment } from '../core/settings.ts';
-import { listenerSchema } from '../pipeline/listener/config.ts';
-import { describeIssues } from '../pipeline/topology/faults.ts';
-import { acknowledge } from './acknowledge.ts';
-import { connect } from './connect.ts';
-import { Grants } from './grants.ts';
-import { logGroup } from './log-group.ts';
-import { MINUTE, ownMetric } from './monitoring/metrics.ts';
-import type { Platform } from './platform.ts';
+import { modulePath } from '../../../core/paths.ts';
+import { toEnvironment } from '../../../core/settings.ts';
+import { listenerSchema } from '../../../pipeline/listener/config.ts';
+import { describeIssues } from '../../../pipeline/topology/faults.ts';
+import { acknowledge } from '../../common/acknowledge.ts';
+import { logGroup } from '../../common/log-group.ts';
+import { connect } from '../../common/security-groups.ts';
+import { Grants } from '../grants.ts';
+import { MINUTE, ownMetric } from '../monitoring/metrics.ts';
+import type { Platform } from '../platform.ts';
 
 type ListenerSettings = z.output<typeof listenerSchema>;
 

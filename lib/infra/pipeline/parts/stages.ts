@@ -1,8 +1,8 @@
-import type { Resource } from '../pipeline/topology/definition.ts';
-import { type BuiltInStage, builtInStage, readsErrors } from '../pipeline/topology/stages.ts';
-import { declareTuning } from './parameters.ts';
-import type { Platform, SettingValues } from './platform.ts';
-import { Stage } from './stage.ts';
+import type { Resource } from '../../../pipeline/topology/definition.ts';
+import { type BuiltInStage, builtInStage, readsErrors } from '../../../pipeline/topology/stages.ts';
+import { declareTuning } from '../../common/parameters.ts';
+import type { Platform, SettingValues } from '../platform.ts';
+import { Stage } from '../stage.ts';
 
 const settingsForResource = (platform: Platform, resource: Resource): SettingValues => {
   if (resource === 'charts') return platform.chartSettings;

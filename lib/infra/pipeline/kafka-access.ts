@@ -1,9 +1,9 @@
 import { CfnResource } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { usernameOf } from '../pipeline/topology/deployment.ts';
-import { CLUSTER } from './admin/acl.ts';
-import type { Trigger } from './admin/triggers.ts';
-import { createScramSecret } from './data/scram-user.ts';
+import { usernameOf } from '../../pipeline/topology/deployment.ts';
+import { CLUSTER } from '../admin/acl.ts';
+import type { Trigger } from '../admin/triggers.ts';
+import { createScramSecret } from '../data/scram-user.ts';
 import { KafkaUser } from './kafka-user.ts';
 import type { Platform } from './platform.ts';
 

@@ -1,8 +1,13 @@
 // Turns the tables of lib/core/parameters.ts into a stack's parameters.
 import { CfnParameter, type IResolvable, type Stack, Token } from 'aws-cdk-lib';
-import type { Parameter, ParameterGroup } from '../core/parameter-kinds.ts';
-import { ENABLED_PARAMETER, RESOURCE_PARAMETERS, SETTING_PARAMETERS, TUNING_PARAMETERS } from '../core/parameters.ts';
-import type { ParameterSettingName } from '../core/settings.ts';
+import type { Parameter, ParameterGroup } from '../../core/parameter-kinds.ts';
+import {
+  ENABLED_PARAMETER,
+  RESOURCE_PARAMETERS,
+  SETTING_PARAMETERS,
+  TUNING_PARAMETERS,
+} from '../../core/parameters.ts';
+import type { ParameterSettingName } from '../../core/settings.ts';
 
 export const pascalCase = (name: string): string =>
   name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());

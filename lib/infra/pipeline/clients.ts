@@ -1,4 +1,4 @@
-import { groupIdOf, topicNamed } from '../pipeline/topology/deployment.ts';
+import { groupIdOf, topicNamed } from '../../pipeline/topology/deployment.ts';
 import type { Platform } from './platform.ts';
 
 /** Gives each declared outside producer and consumer its user and ACLs. */

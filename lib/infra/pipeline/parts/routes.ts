@@ -1,20 +1,20 @@
 import { Annotations, CfnOutput } from 'aws-cdk-lib';
 import { ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { TUNING_PARAMETERS, type TuningName } from '../core/parameters.ts';
-import { modulePath } from '../core/paths.ts';
-import { toEnvironment } from '../core/settings.ts';
-import { destinationsOf, formatsOf, type RouteDefinition } from '../pipeline/routes/definition.ts';
-import { planRoutes } from '../pipeline/routes/plan/plan.ts';
-import type { RoutePlan } from '../pipeline/routes/plan/resolve.ts';
-import { type RunSettings, topicIn } from '../pipeline/routes/settings.ts';
-import { topicNamed } from '../pipeline/topology/deployment.ts';
-import { faultsIn } from '../pipeline/topology/faults.ts';
-import { acknowledge } from './acknowledge.ts';
-import { Grants } from './grants.ts';
-import { pascalCase } from './parameters.ts';
-import type { Platform, SettingValues } from './platform.ts';
-import { Stage } from './stage.ts';
+import { TUNING_PARAMETERS, type TuningName } from '../../../core/parameters.ts';
+import { modulePath } from '../../../core/paths.ts';
+import { toEnvironment } from '../../../core/settings.ts';
+import { destinationsOf, formatsOf, type RouteDefinition } from '../../../pipeline/routes/definition.ts';
+import { planRoutes } from '../../../pipeline/routes/plan/plan.ts';
+import type { RoutePlan } from '../../../pipeline/routes/plan/resolve.ts';
+import { type RunSettings, topicIn } from '../../../pipeline/routes/settings.ts';
+import { topicNamed } from '../../../pipeline/topology/deployment.ts';
+import { faultsIn } from '../../../pipeline/topology/faults.ts';
+import { acknowledge } from '../../common/acknowledge.ts';
+import { pascalCase } from '../../common/parameters.ts';
+import { Grants } from '../grants.ts';
+import type { Platform, SettingValues } from '../platform.ts';
+import { Stage } from '../stage.ts';
 
 const definedIn = <Values extends object>(values: Values) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Values;

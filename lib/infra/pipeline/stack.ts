@@ -1,20 +1,20 @@
 import { CrossStackReferences, ReferenceStrength, Stack, type StackProps } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { wrongSettings } from '../pipeline/topology/faults.ts';
-import { BUILT_IN_STAGES, readsErrors } from '../pipeline/topology/stages.ts';
-import { addBuiltInStage } from './built-in-stages.ts';
+import { wrongSettings } from '../../pipeline/topology/faults.ts';
+import { BUILT_IN_STAGES, readsErrors } from '../../pipeline/topology/stages.ts';
 import { addClients } from './clients.ts';
 import { findConflicts } from './conflicts.ts';
 import { findExcesses } from './limits.ts';
-import { addListener } from './listener.ts';
 import { addDashboard } from './monitoring/dashboard.ts';
 import { watchPipeline } from './monitoring/watch.ts';
+import { addAdmin } from './parts/admin.ts';
+import { addApi } from './parts/api.ts';
+import { addListener } from './parts/listener.ts';
+import { addRoutes } from './parts/routes.ts';
+import { addBuiltInStage } from './parts/stages.ts';
+import { addTick } from './parts/tick.ts';
+import { addWatch } from './parts/watch.ts';
 import { Platform, type PlatformProps } from './platform.ts';
-import { addRoutes } from './routes.ts';
-import { addAdmin } from './stages/admin.ts';
-import { addApi } from './stages/api.ts';
-import { addTick } from './stages/tick.ts';
-import { addWatch } from './stages/watch.ts';
 
 export interface PipelineStackProps extends StackProps {
   /** Adds stages and functions of your own, in time for them to get alarms and to have their errors archived. */

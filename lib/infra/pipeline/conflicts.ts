@@ -1,4 +1,4 @@
-import { groupIdOf, topicNamed } from '../pipeline/topology/deployment.ts';
+import { groupIdOf, topicNamed } from '../../pipeline/topology/deployment.ts';
 import type { Platform } from './platform.ts';
 
 const POLLERS_PER_GROUP = 2000;

@@ -1,6 +1,6 @@
 import { Duration, Fn } from 'aws-cdk-lib';
 import { type IMetric, MathExpression, Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
-import { METRIC_NAMESPACE, type MetricName } from '../../core/metric-names.ts';
+import { METRIC_NAMESPACE, type MetricName } from '../../../core/metric-names.ts';
 import type { Platform } from '../platform.ts';
 import type { Stage } from '../stage.ts';
 import type { Source } from '../trigger.ts';

@@ -1,6 +1,6 @@
 import { Aws, Lazy } from 'aws-cdk-lib';
-import { secretNameOf } from '../../pipeline/topology/deployment.ts';
-import type { AccessProperties } from '../admin/access.ts';
+import { secretNameOf } from '../../../pipeline/topology/deployment.ts';
+import type { AccessProperties } from '../../admin/access.ts';
 import { PipelineFunction } from '../pipeline-function.ts';
 import type { Platform } from '../platform.ts';
 

@@ -5,12 +5,12 @@ import { Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { LogGroup } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import { modulePath } from '../core/paths.ts';
-import { toEnvironment } from '../core/settings.ts';
-import { acknowledge } from './acknowledge.ts';
+import { modulePath } from '../../core/paths.ts';
+import { toEnvironment } from '../../core/settings.ts';
+import { acknowledge } from '../common/acknowledge.ts';
+import { createFunction, functionArnOf } from '../common/node-function.ts';
 import { Grants } from './grants.ts';
 import type { KafkaUser } from './kafka-user.ts';
-import { createFunction, functionArnOf } from './node-function.ts';
 import type { Platform, SettingValues } from './platform.ts';
 
 // What Lambda itself needs to attach a function, or its poller, to the VPC.

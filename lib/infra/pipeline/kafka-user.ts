@@ -1,4 +1,4 @@
-import { type Acl, CLUSTER } from './admin/acl.ts';
+import { type Acl, CLUSTER } from '../admin/acl.ts';
 
 /** Credentials, and what they may do. In Kafka, reading or writing a resource includes describing it. */
 export class KafkaUser {

@@ -1,6 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import { AlarmStatusWidget, Dashboard, GraphWidget, type IMetric, type Metric } from 'aws-cdk-lib/aws-cloudwatch';
-import type { MetricName } from '../../core/metric-names.ts';
+import type { MetricName } from '../../../core/metric-names.ts';
 import type { Platform } from '../platform.ts';
 import type { Stage } from '../stage.ts';
 import { ownMetric, recordAge, waitingRecords, worstBroker } from './metrics.ts';

@@ -1,16 +1,16 @@
 import type { Stack } from 'aws-cdk-lib';
 import { SecurityGroup } from 'aws-cdk-lib/aws-ec2';
-import { PARAMETER_SETTINGS, type ParameterSettingName, packJson, type SettingName } from '../core/settings.ts';
-import type { WardwireConfig } from '../pipeline/config/define.ts';
-import type { Deployment } from '../pipeline/topology/deployment.ts';
-import type { BUILT_IN_FUNCTIONS, Topics } from '../pipeline/topology/stages.ts';
-import type { Bundles } from './bundling/bundles.ts';
-import type { DataStack } from './data-stack.ts';
+import { PARAMETER_SETTINGS, type ParameterSettingName, packJson, type SettingName } from '../../core/settings.ts';
+import type { WardwireConfig } from '../../pipeline/config/define.ts';
+import type { Deployment } from '../../pipeline/topology/deployment.ts';
+import type { BUILT_IN_FUNCTIONS, Topics } from '../../pipeline/topology/stages.ts';
+import type { Bundles } from '../bundling/bundles.ts';
+import { declareSettingParameters } from '../common/parameters.ts';
+import type { DataStack } from '../data/stack.ts';
 import { connectFhirServer, type FhirServer } from './fhir-server.ts';
 import { KafkaAccess } from './kafka-access.ts';
 import type { KafkaUser } from './kafka-user.ts';
 import { Alarms } from './monitoring/alarms.ts';
-import { declareSettingParameters } from './parameters.ts';
 import type { PipelineFunction } from './pipeline-function.ts';
 import type { Stage } from './stage.ts';
 

@@ -4,14 +4,14 @@ import type { Key } from 'aws-cdk-lib/aws-kms';
 import type { Bucket } from 'aws-cdk-lib/aws-s3';
 import type { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { Deployment } from '../pipeline/topology/deployment.ts';
-import type { Bundles } from './bundling/bundles.ts';
-import { Kafka } from './data/kafka.ts';
-import { createKey } from './data/key.ts';
-import { Network } from './data/network.ts';
-import { Retention } from './data/retention.ts';
-import { createAlertTopic, createArchive, createTable } from './data/storage.ts';
-import type { LogSettings } from './log-group.ts';
+import type { Deployment } from '../../pipeline/topology/deployment.ts';
+import type { Bundles } from '../bundling/bundles.ts';
+import type { LogSettings } from '../common/log-group.ts';
+import { Kafka } from './kafka.ts';
+import { createKey } from './key.ts';
+import { Network } from './network.ts';
+import { Retention } from './retention.ts';
+import { createAlertTopic, createArchive, createTable } from './storage.ts';
 
 /**
  * Everything that has state. It is a stack of its own so that no rollback of a function can touch it.

@@ -1,5 +1,5 @@
 import { Aws, CfnCondition, CfnRule, Fn } from 'aws-cdk-lib';
-import { acknowledge } from './acknowledge.ts';
+import { acknowledge } from '../common/acknowledge.ts';
 import type { Platform, SettingValues } from './platform.ts';
 
 export interface FhirServer {

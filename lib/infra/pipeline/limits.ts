@@ -1,6 +1,6 @@
 import { CfnResource, Token } from 'aws-cdk-lib';
-import type { Parameter } from '../core/parameter-kinds.ts';
-import { PARAMETER_SETTINGS, type SettingName, variableOf } from '../core/settings.ts';
+import type { Parameter } from '../../core/parameter-kinds.ts';
+import { PARAMETER_SETTINGS, type SettingName, variableOf } from '../../core/settings.ts';
 import type { Platform } from './platform.ts';
 
 const ENVIRONMENT_BYTES = 4096;
