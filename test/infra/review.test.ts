@@ -5,7 +5,7 @@ import { Validations } from 'aws-cdk-lib';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { AwsSolutionsChecks, HIPAASecurityChecks } from 'cdk-nag';
 import { addWardwire } from '../../lib/infra/wardwire.ts';
-import { pythonEnvironment } from '../../lib/tools/local/python.ts';
+import { pythonEnvironment } from '../../lib/tools/local/tools.ts';
 import { CONFIGS } from './shapes.ts';
 import { file as configFile, newApp, newDirectory, stacksOf } from './support.ts';
 

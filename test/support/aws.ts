@@ -3,7 +3,7 @@ import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { CreateTopicCommand, SNSClient } from '@aws-sdk/client-sns';
-import { startMoto } from '../../lib/tools/local/aws/moto.ts';
+import { startMoto } from '../../lib/tools/local/aws/stand-ins.ts';
 import { redirectAws } from '../../lib/tools/local/offline.ts';
 
 const unique = () => `test-${randomUUID()}`;

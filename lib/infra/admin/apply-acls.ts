@@ -5,7 +5,7 @@ import { type AclGoal, type LiveAcl, planAcls } from './acl-plan.ts';
 const { AclOperationTypes, AclPermissionTypes, AclResourceTypes, ResourcePatternTypes } = kafkajs;
 
 const codeOf = (codes: object, name: string) => (codes as Record<string, number>)[name] as number;
-const nameOf = (codes: object, code: number) => `${Object.entries(codes).find(([, value]) => value === code)?.[0]}`;
+const nameOfCode = (codes: object, code: number) => `${Object.entries(codes).find(([, value]) => value === code)?.[0]}`;
 
 const toEntry = ({ principal, resourceType, resourceName, patternType, operation }: LiveAcl): AclEntry => ({
   principal,
@@ -28,10 +28,10 @@ const readAcls = async (admin: Admin): Promise<LiveAcl[]> => {
     acls.map(({ principal, host, operation, permissionType }) => ({
       // A denial, or a rule for one host, closes its resource like any other, but is the operator's and stays.
       principal: host === '*' && permissionType === AclPermissionTypes.ALLOW ? principal : '',
-      resourceType: nameOf(AclResourceTypes, resourceType),
+      resourceType: nameOfCode(AclResourceTypes, resourceType),
       resourceName,
-      patternType: nameOf(ResourcePatternTypes, resourcePatternType),
-      operation: nameOf(AclOperationTypes, operation),
+      patternType: nameOfCode(ResourcePatternTypes, resourcePatternType),
+      operation: nameOfCode(AclOperationTypes, operation),
     })),
   );
 };

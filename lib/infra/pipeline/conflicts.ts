@@ -3,8 +3,8 @@ import type { Platform } from './platform.ts';
 
 const POLLERS_PER_GROUP = 2000;
 
-const repeated = <Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] =>
-  [...Map.groupBy(items, keyOf).values()].filter(({ length }) => length > 1);
+const repeated = <Item>(items: readonly Item[], valueToCompare: (item: Item) => string): Item[][] =>
+  [...Map.groupBy(items, valueToCompare).values()].filter(({ length }) => length > 1);
 
 /** Wrong routes are left out of the stack, and with them topics and users that other settings may rightly name. */
 const lacksRoutes = ({ faults }: Platform): boolean => faults.some((fault) => fault.startsWith('routes.'));

@@ -1,6 +1,6 @@
 import { CfnResource } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { usernameOf } from '../../pipeline/topology/deployment.ts';
+import { groupIdOf, topicNamed, usernameOf } from '../../pipeline/topology/deployment.ts';
 import { CLUSTER } from '../admin/acl.ts';
 import type { Trigger } from '../admin/triggers.ts';
 import { createScramSecret } from '../data/scram-user.ts';
@@ -45,3 +45,13 @@ export class KafkaAccess extends Construct {
     return data.kafka.secretArns.get(name) ?? createScramSecret(this, name, { deployment, key: data.key }).ref;
   }
 }
+
+/** Gives each declared outside producer and consumer its user and ACLs. */
+export const addClients = ({ deployment, access }: Platform): void => {
+  for (const [name, { produces, consumes, groupId }] of Object.entries(deployment.clients)) {
+    const user = access.user(name);
+    user.allowWrite(...produces.map((topic) => topicNamed(deployment, topic)));
+    user.allowRead(...consumes.map((topic) => topicNamed(deployment, topic)));
+    if (consumes.length) user.allow('READ', 'GROUP', groupId ?? groupIdOf(deployment, name));
+  }
+};

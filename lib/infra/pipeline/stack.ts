@@ -2,8 +2,8 @@ import { CrossStackReferences, ReferenceStrength, Stack, type StackProps } from 
 import type { Construct } from 'constructs';
 import { wrongSettings } from '../../pipeline/topology/faults.ts';
 import { BUILT_IN_STAGES, readsErrors } from '../../pipeline/topology/stages.ts';
-import { addClients } from './clients.ts';
 import { findConflicts } from './conflicts.ts';
+import { addClients } from './kafka-access.ts';
 import { findExcesses } from './limits.ts';
 import { addDashboard } from './monitoring/dashboard.ts';
 import { watchPipeline } from './monitoring/watch.ts';
@@ -11,9 +11,8 @@ import { addAdmin } from './parts/admin.ts';
 import { addApi } from './parts/api.ts';
 import { addListener } from './parts/listener.ts';
 import { addRoutes } from './parts/routes.ts';
+import { addTick, addWatch } from './parts/scheduled.ts';
 import { addBuiltInStage } from './parts/stages.ts';
-import { addTick } from './parts/tick.ts';
-import { addWatch } from './parts/watch.ts';
 import { Platform, type PlatformProps } from './platform.ts';
 
 export interface PipelineStackProps extends StackProps {

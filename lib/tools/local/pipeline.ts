@@ -1,8 +1,7 @@
 import type { Endpoint } from '../../api/client/dev-endpoint.ts';
 import { finishAll } from '../../core/concurrency.ts';
-import { startDynalite } from './aws/dynalite.ts';
 import { type Denial, type Gateway, startGateway } from './aws/gateway.ts';
-import { startMoto } from './aws/moto.ts';
+import { startDynalite, startMoto } from './aws/stand-ins.ts';
 import { type Cluster, type ClusterOptions, startCluster } from './kafka/cluster.ts';
 import type { Login } from './kafka/scram.ts';
 import { Fleet, type FleetOptions } from './lambda/fleet.ts';

@@ -41,3 +41,13 @@ export const requireTool = async (tool: keyof typeof TOOLS): Promise<void> => {
   );
   process.env.PATH = [join(directory, 'env', 'bin'), process.env.PATH].join(delimiter);
 };
+
+/** The `bin` folder of a virtual environment that holds `requirements`, each such as `cfn-lint==1.40.0`. */
+export const pythonEnvironment = async (name: string, requirements: readonly string[]): Promise<string> => {
+  const directory = await installOnce(name, requirements, async (target) => {
+    await requireTool('python');
+    await runTool('python3', ['-m', 'venv', target]);
+    await runTool(join(target, 'bin', 'pip'), ['install', '--quiet', '--disable-pip-version-check', ...requirements]);
+  });
+  return join(directory, 'bin');
+};

@@ -3,8 +3,23 @@ import { split } from '../../../hl7v2/field.ts';
 import type { Message } from '../../../hl7v2/message.ts';
 import { parseMessage } from '../../../hl7v2/parse.ts';
 import type { Segment } from '../../../hl7v2/segment.ts';
-import { componentsOf, describeField } from './names.ts';
+import table from './names.generated.json' with { type: 'json' };
 import { clip } from './text.ts';
+
+// scripts/hl7-names.ts writes the table, with lines like `Segment|Field 1|Field 2^TYPE` and `Component 1|Component 2`.
+const listsOf = (lines: Readonly<Record<string, string>>) =>
+  new Map(Object.entries(lines).map(([name, line]) => [name, line.split('|')]));
+
+const SEGMENTS = listsOf(table.segments);
+const COMPONENTS = listsOf(table.components);
+
+/** Field 0 is the segment itself. Only a field with components has a `type`. */
+const describeField = (segment: string, number: number) => {
+  const [name, type] = SEGMENTS.get(segment)?.[number]?.split('^') ?? [];
+  return { name, type };
+};
+
+const componentsOf = (type: string | undefined): readonly string[] => COMPONENTS.get(type ?? '') ?? [];
 
 const MAX_SEGMENTS = 500;
 const MAX_FIELDS = 200;

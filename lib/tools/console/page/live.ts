@@ -22,12 +22,12 @@ export interface Region {
 
 /** Keeps the keyboard's place, on the same link or on the button with the same id. */
 const fillKeepingFocus = (parent: HTMLElement, content: Child): void => {
-  const keyOf = (each: Element | null) => each?.id || each?.getAttribute('href');
-  const key = parent.contains(document.activeElement) && keyOf(document.activeElement);
+  const idOrHrefOf = (each: Element | null) => each?.id || each?.getAttribute('href');
+  const key = parent.contains(document.activeElement) && idOrHrefOf(document.activeElement);
   fill(parent, content);
   if (key)
     [...parent.querySelectorAll<HTMLElement>('a, button')]
-      .find((each) => keyOf(each) === key)
+      .find((each) => idOrHrefOf(each) === key)
       ?.focus({ preventScroll: true });
 };
 

@@ -1,11 +1,29 @@
+import { UsageError } from '../../../core/errors.ts';
 import { builtInStage } from '../../../pipeline/topology/stages.ts';
 import type { Deployment } from '../stacks/deploy.ts';
 import { waitFor } from '../wait.ts';
 import { provide } from './custom-resource.ts';
 import { LocalFunction } from './function.ts';
 import { Poller } from './poller.ts';
-import { startSchedule } from './schedule.ts';
 import { type Site, toFunctionSpec, toMappingSpec } from './specs.ts';
+
+/** Nobody wants to wait a minute for a retry while watching. */
+const SPEED_UP = 30;
+const UNIT_MS: Readonly<Record<string, number>> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
+
+/** Invokes `target` as an EventBridge rule would, only more often. Call the result to stop. */
+const startSchedule = (expression: string, target: LocalFunction, input: string | undefined): (() => void) => {
+  const [, count, unit = ''] = /^rate\((\d+) (minute|hour|day)s?\)$/.exec(expression) ?? [];
+  if (!count) throw new UsageError(`The local runner knows only rate() schedules, and not ${expression}`);
+  const timer = setInterval(
+    () => {
+      const event = { source: 'aws.events', 'detail-type': 'Scheduled Event', time: new Date(), detail: {} };
+      if (!target.isBusy) target.invoke(JSON.stringify(input ? JSON.parse(input) : event));
+    },
+    (Number(count) * Number(UNIT_MS[unit])) / SPEED_UP,
+  );
+  return () => clearInterval(timer);
+};
 
 export interface FleetOptions {
   /** How many invocations each mapping may run at once. @default 1, and 6 for a slow path */
