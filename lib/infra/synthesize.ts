@@ -3,7 +3,10 @@ import { loadConfig } from '../pipeline/config/load.ts';
 import type { DeploymentConfig } from '../pipeline/topology/deployment.ts';
 import { addWardwire } from './wardwire.ts';
 
-/** Here and not in `cdk.json`, so that the templates are the same with and without the CDK's command line. */
+/**
+ * The context is set here and not in `cdk.json`, so that the templates are the same with and without the CDK's command
+ * line.
+ */
 const CONTEXT = {
   '@aws-cdk/core:validateAgainstDefaultRules': true,
   // The local runner finds each function's code by it.

@@ -36,7 +36,7 @@ export interface WardwireStacks {
   readonly pipeline: PipelineStack;
 }
 
-/** What would deploy well, and fail only at the first record. */
+/** Finds faults in the feeds that would pass the deployment, and fail only at the first record. */
 const codeFaults = (config: WardwireConfig, file: string | undefined): string[] => {
   if (!file && (config.feeds || config.routes))
     return ['file: the functions get their feeds and routes from it. Pass all that loadConfig() returns'];

@@ -38,14 +38,17 @@ const propertiesSchema = z.object({
 export type AccessProperties = z.input<typeof propertiesSchema>;
 type Properties = z.output<typeof propertiesSchema>;
 
-// Left for the last attempt, so that its cause is reported and not a bare timeout.
+// This much time is kept for the last attempt, so that the deployment reports its cause and not a bare timeout.
 const LAST_ATTEMPT_MS = 45_000;
-// Self-managed Kafka knows its users at once, so there a long wait only delays the bad news.
+// Self-managed Kafka knows a new user at once, so a longer wait would only delay the error.
 const SELF_MANAGED_PATIENCE_MS = 60_000;
-// For a call to AWS. The brokers may need ten minutes of what is left.
+// How long a call to AWS is retried. It is short, since the brokers may need ten minutes of the remaining time.
 const CALL_PATIENCE_MS = 150_000;
 
-/** A template can check only their form, and a wrong one would stop a stage at its first record. */
+/**
+ * Checks the parameters' values. A template can check only their form, and a wrong one would stop a stage at its first
+ * record.
+ */
 const checkParameters = ({ Timezone, AllowedEndpoints }: Properties): void => {
   if (Timezone) zoneNamed(Timezone);
   const environment = toEnvironment({ allowedEndpoints: AllowedEndpoints });
@@ -65,7 +68,7 @@ const formerPrincipalsOf = (
   leftovers: readonly Leftover[],
 ): string[] => [
   ...(previous?.Acls.map(({ principal }) => principal) ?? []),
-  // An admin's ACLs are what keeps a retired topic closed.
+  // A former admin keeps its ACLs, since MSK opens a topic to everyone once it has none.
   ...leftovers.flatMap(({ user }) => (user === 'admin' ? [] : `User:${usernameOf({ name }, user)}`)),
 ];
 
@@ -114,7 +117,7 @@ export const reconcileAccess =
     if (clusterArn)
       await persist('associating secrets', soon(), async () => {
         leftovers = await findLeftovers(msk, clusterArn, goal.Deployment, secretArns);
-        // A user that was made again has a new secret, and the old one still holds its name.
+        // A user that was created again has a new secret. The old secret has the same user name, so it must go first.
         const replaced = leftovers.filter(({ user }) => goal.Users.some(({ name }) => name === user));
         await dismiss(msk, clusterArn, replaced);
         await associate(msk, clusterArn, secretArns);

@@ -16,7 +16,7 @@ export interface AclGoal {
 }
 
 export interface AclPlan {
-  /** Applied one list after another. */
+  /** The lists are created in order, one request each. */
   readonly create: readonly (readonly Acl[])[];
   readonly remove: readonly LiveAcl[];
 }
@@ -27,7 +27,8 @@ const literal =
 
 /**
  * MSK's guide calls the brokers super users, and yet says to let them read each topic that has ACLs:
- * https://docs.aws.amazon.com/msk/latest/developerguide/msk-acls.html. So they get what they need of all that we close.
+ * https://docs.aws.amazon.com/msk/latest/developerguide/msk-acls.html. So the brokers get an ACL on
+ * each resource that our ACLs close.
  */
 const forBrokers = ({ brokers, shared }: AclGoal): Acl[] => [
   ...(shared?.ownTopics ?? ['*']).map(literal(brokers, 'READ', 'TOPIC')),
@@ -58,8 +59,8 @@ const withinReach = ({ acls, admin, shared }: AclGoal, live: readonly LiveAcl[])
 };
 
 /**
- * The ACLs of the admin and the brokers come first, in one request, and stay: they keep both in, and keep a retired
- * topic closed. Others' users are never touched.
+ * The ACLs of the admin and the brokers are created first, in one request, so that neither is locked out. They are kept
+ * when a topic is no longer used, so that it stays closed. The ACLs of other people's users are never changed.
  */
 export const planAcls = (goal: AclGoal, live: readonly LiveAcl[]): AclPlan => {
   const wanted = [...forBrokers(goal), ...withinReach(goal, live)];

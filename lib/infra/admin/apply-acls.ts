@@ -26,7 +26,8 @@ const readAcls = async (admin: Admin): Promise<LiveAcl[]> => {
   });
   return resources.flatMap(({ resourceType, resourceName, resourcePatternType, acls }) =>
     acls.map(({ principal, host, operation, permissionType }) => ({
-      // A denial, or a rule for one host, closes its resource like any other, but is the operator's and stays.
+      // A denial, or a rule for one host, closes its resource as any ACL does. It is the operator's, so it must never
+      // be removed.
       principal: host === '*' && permissionType === AclPermissionTypes.ALLOW ? principal : '',
       resourceType: nameOfCode(AclResourceTypes, resourceType),
       resourceName,

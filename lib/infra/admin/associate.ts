@@ -12,7 +12,10 @@ import { secretNameOf } from '../../pipeline/topology/deployment.ts';
 const SECRETS_PER_CALL = 10;
 const REFUSED = 'SECRET_REFUSED';
 
-/** An outage, since MSK can refuse a secret for being seconds old. Its words name only ARNs, and so are passed on. */
+/**
+ * A refusal counts as an outage, since MSK can refuse a secret that is only seconds old. MSK's reason names only ARNs,
+ * so it is safe to pass on.
+ */
 const refusal = (reason: string) => new OutageError(REFUSED, `MSK refused a secret. ${reason}`);
 
 const explain = (error: unknown): never => {
@@ -52,7 +55,7 @@ export interface Leftover {
   readonly secretArn: string;
 }
 
-/** A deployment's secrets that are associated and no longer wanted. A stack that is deleted leaves its own so. */
+/** Finds this deployment's secrets that are still associated but no longer wanted, such as those of a deleted stack. */
 export const findLeftovers = async (
   client: KafkaClient,
   clusterArn: string,
@@ -66,7 +69,10 @@ export const findLeftovers = async (
   });
 };
 
-/** A refusal, as for a secret that is gone, must not block every later deployment. The user loses its ACLs anyway. */
+/**
+ * Disassociates the secrets. If MSK refuses one, as it does a deleted secret, that is only logged: it must not block
+ * every later deployment, and the user loses its ACLs anyway.
+ */
 export const dismiss = async (client: KafkaClient, clusterArn: string, leftovers: readonly Leftover[]) => {
   for (const { secretArn } of leftovers)
     await disassociate(client, clusterArn, [secretArn]).catch((error: unknown) => {

@@ -37,7 +37,7 @@ const measureTrigger = async (
  */
 export const measureBacklog = async (sources: Sources): Promise<Backlog[]> => {
   const measuring = sources.consumers.map((consumer) => measureTrigger(sources, consumer));
-  // One topic that cannot be read must not blind the other triggers' alarms.
+  // Every measurement finishes even if one fails, so that the other triggers' alarms still get their metrics.
   const triggers = await finishAll(measuring);
   const parked = (await readQueues(sources.table)).filter(hasParked);
   return [...triggers, ...parked.map(({ topic, size }) => ({ stage: 'deliver', topic, waiting: size }))];

@@ -28,7 +28,10 @@ const pollerFault = ({ privateKey }: ClientKey): string | undefined => {
   return isPbes2 ? "is encrypted with PBES2, which Lambda's poller cannot read" : undefined;
 };
 
-/** A key that only the function can read would log in during the deployment, and its trigger never would. */
+/**
+ * Refuses a private key that Lambda's poller cannot read. The deployment's own login would succeed with it, and the
+ * trigger would then fail.
+ */
 export const checkClientKey = (user: string, key: ClientKey, hasTrigger: boolean): void => {
   const fault = nodeFault(key) ?? (hasTrigger && pollerFault(key));
   if (fault)

@@ -22,7 +22,7 @@ const DIALECTS = {
   librdkafka: ({ username, password, isProducer }: ClientConnection) => ({
     'sasl.username': username,
     'sasl.password': password,
-    // Its default would put a patient on another partition than our senders and Java clients do.
+    // librdkafka's default partitioner would put a patient on another partition than our senders and Java clients do.
     ...(isProducer && { partitioner: 'murmur2_random' }),
   }),
 };

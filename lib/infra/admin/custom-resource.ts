@@ -26,7 +26,7 @@ const MAX_REASON_LENGTH = 2000;
 const answer = async (event: ResourceEvent, failure: string | undefined): Promise<void> => {
   const { StackId, RequestId, LogicalResourceId, PhysicalResourceId = LogicalResourceId } = event;
   const outcome = failure ? { Status: 'FAILED', Reason: failure.slice(0, MAX_REASON_LENGTH) } : { Status: 'SUCCESS' };
-  // Bytes, since text would get a content type that the URL's signature does not cover.
+  // The body is sent as bytes, since text would get a content type that the URL's signature does not cover.
   const body = Buffer.from(JSON.stringify({ ...outcome, StackId, RequestId, LogicalResourceId, PhysicalResourceId }));
   const put = async () => {
     const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);

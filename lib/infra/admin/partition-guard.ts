@@ -16,7 +16,10 @@ const propertiesSchema = z.object({
 });
 type Properties = z.output<typeof propertiesSchema>;
 
-/** Too many partitions would also keep the cluster's owner from adding a user. Only an addition is refused. */
+/**
+ * Refuses partitions that would overload a shared cluster, whose owner could then not even add a user. A deployment
+ * that adds none passes.
+ */
 const requireRoom = async (msk: KafkaClient, goal: Properties, before: ReadonlyMap<string, number>): Promise<void> => {
   const { ClusterArn, Partitions, SharedReplicationFactor: ReplicationFactor } = goal;
   const added = Object.entries(Partitions)
@@ -73,6 +76,7 @@ export const guardPartitions =
         );
       if (wanted > live) growing.push(TopicName);
     }
-    // The parameter is the operator's word that the senders have stopped. What they had sent can be checked.
+    // With the parameter, the operator states that the senders have stopped. That cannot be checked, but the backlog
+    // can.
     if (growing.length) await requireDrained(lambda, WatchFunction, growing);
   };

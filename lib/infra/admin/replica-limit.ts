@@ -16,7 +16,7 @@ export const REPLICA_LIMITS = [
 
 export const REPLICA_FIX = 'Use fewer partitions or topics, or more or larger brokers';
 
-// Kafka makes it when the first group commits.
+// Kafka creates its topic of offsets only when the first group commits, so it may not be listed yet.
 const OFFSETS_TOPIC = { TopicName: '__consumer_offsets', PartitionCount: 50, ReplicationFactor: 3 };
 
 export const listTopics = async (client: KafkaClient, ClusterArn: string): Promise<TopicInfo[]> =>
@@ -28,7 +28,7 @@ export const countReplicas = (topics: readonly TopicInfo[]): number =>
     .values()
     .reduce((sum, { PartitionCount = 0, ReplicationFactor = 0 }) => sum + PartitionCount * ReplicationFactor, 0);
 
-/** In words, where `topics` are more than the cluster's brokers may hold. */
+/** Describes the excess if the brokers cannot hold `topics`. */
 export const findOverload = ({ Provisioned }: Cluster = {}, topics: readonly TopicInfo[]): string | undefined => {
   const type = Provisioned?.BrokerNodeGroupInfo?.InstanceType;
   const most = REPLICA_LIMITS.find(({ types }) => types.some((each) => each === type))?.most;

@@ -41,7 +41,9 @@ export const provideTopics = async (
   await admin.alterConfigs({ validateOnly: false, resources });
 };
 
-/** A topic of ours may still be on its way. One of someone else's will not appear by waiting. */
+/**
+ * Checks that the topics exist. One of ours may still be being created, so it is worth a retry. Someone else's is not.
+ */
 export const requireTopics = async (
   admin: Admin,
   own: readonly string[],

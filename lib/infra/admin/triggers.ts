@@ -18,7 +18,7 @@ export const triggerSchema = z.object({
   brokers: z.array(z.string()).optional(),
 });
 
-/** What Lambda fixes when it makes a trigger. */
+/** The properties that cannot change once Lambda has created a trigger. */
 export type Trigger = z.infer<typeof triggerSchema>;
 
 const groupOf = (live: EventSourceMappingConfiguration) =>

@@ -3,7 +3,9 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 
-/** Outlives its stack, but not a failed first deployment, whose leftovers would block the second. */
+/**
+ * Keeps a resource when its stack is deleted, except after a failed first deployment, where it would block the next.
+ */
 export const RETAIN = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
 
 export interface LogSettings {

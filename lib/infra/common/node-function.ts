@@ -12,7 +12,7 @@ export interface NodeFunction {
   readonly logGroup: LogGroup;
 }
 
-/** By name, for policies that must exist before the function does. */
+/** Builds the ARN from the name, for policies that must exist before the function does. */
 export const functionArnOf = (functionName: string): string =>
   `arn:${Aws.PARTITION}:lambda:${Aws.REGION}:${Aws.ACCOUNT_ID}:function:${functionName}`;
 

@@ -7,7 +7,8 @@ interface Link {
   readonly port: number;
 }
 
-// The CDK names its own rules after their place in the app. A move would then make each again, which EC2 refuses.
+// These rules are written by hand, since the CDK derives its rules' ids from their path in the app. Moving the stack
+// within an app would then create each rule a second time, which EC2 refuses.
 
 const tcp = (description: string, port: number) => ({ description, ipProtocol: 'tcp', fromPort: port, toPort: port });
 

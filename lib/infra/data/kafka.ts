@@ -66,7 +66,8 @@ export class Kafka extends Construct {
       const brokers = SecurityGroup.fromSecurityGroupId(this, 'Brokers', cluster.securityGroupId);
       if (!cluster.admitsItself) admit(this, 'Pollers', { from: brokers, to: brokers, port: SCRAM_PORT });
       this.#admitClients(brokers);
-      // The admin's is in the other stack: `adminSecretArn` may replace it later, and an export in use cannot go.
+      // The admin's secret is made in the other stack. `adminSecretArn` may replace it later, and CloudFormation cannot
+      // remove an export that is in use.
       this.#createUsers(BUILT_IN_USERS.filter((user) => user !== 'admin'));
     } else {
       this.#cluster = new MskCluster(this, 'Cluster', { name, vpc: network.vpc, logs });
@@ -74,7 +75,8 @@ export class Kafka extends Construct {
       this.clusterArn = arn;
       this.#admitClients(securityGroup);
       this.#createUsers(BUILT_IN_USERS);
-      // One call takes ten secrets, so this list is fixed and the access resource associates all other users.
+      // MSK associates at most ten secrets in one call. So only the built-in users are listed here, and the access
+      // resource associates the others.
       new CfnBatchScramSecret(this, 'Users', {
         clusterArn: arn,
         secretArnList: [...this.secretArns.values()],

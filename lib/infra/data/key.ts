@@ -4,7 +4,10 @@ import { Key } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
 import { RETAIN } from '../common/log-group.ts';
 
-/** The one key. Roles get their use of it from their own policies, so that its policy names no other stack. */
+/**
+ * The key that encrypts everything. Roles are granted its use in their own policies, so that the key's policy does not
+ * depend on the other stack.
+ */
 export const createKey = (scope: Construct, deploymentName: string): Key => {
   const key = new Key(scope, 'Key', {
     description: `Everything that Wardwire (${deploymentName}) stores`,

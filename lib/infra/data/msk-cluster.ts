@@ -23,7 +23,7 @@ const SERVER_PROPERTIES = {
   'default.replication.factor': 3,
   'min.insync.replicas': 2,
   'unclean.leader.election.enable': false,
-  // A stage that is switched off must still know its place for as long as its records last.
+  // A stage that is switched off must keep its committed offsets for as long as the topic keeps its records.
   'offsets.retention.minutes': (LONGEST_TOPIC_DAYS + 1) * 24 * 60,
 };
 

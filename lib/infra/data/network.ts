@@ -19,7 +19,7 @@ import { type LogSettings, logGroup } from '../common/log-group.ts';
 
 type Settings<Kind> = Extract<Deployment['network'], { kind: Kind }>;
 
-// Zone names are shuffled for each account, so there any of them may be use1-az3, where MSK does not run.
+// Each account maps zone names to zones differently, so in us-east-1 any name may be use1-az3, where MSK does not run.
 const US_EAST_1_ZONES = ['use1-az2', 'use1-az4', 'use1-az6'];
 
 export class Network extends Construct {
@@ -86,7 +86,7 @@ export class Network extends Construct {
       description: 'The Lambda endpoint of Wardwire',
       allowAllOutbound: false,
     });
-    // Its private name leads all of the VPC's calls to Lambda here, and not only the pollers'.
+    // With private DNS, every call to Lambda from the VPC comes to this endpoint, and not only those of the pollers.
     group.addIngressRule(Peer.ipv4(cidr), Port.HTTPS, 'The VPC');
     vpc.addInterfaceEndpoint('Lambda', {
       service: InterfaceVpcEndpointAwsService.LAMBDA,

@@ -20,11 +20,20 @@ export class Retention extends Construct {
   readonly #topicDays: string;
   #topicMs: string | undefined;
   readonly archiveDays: number;
-  /** Each new pointer writes its body again, so a body need only outlast a topic's retention. */
+  /**
+   * How long large bodies are kept. A body is written again with each record that points to it, so it need only outlast
+   * the topics' retention.
+   */
   readonly bodyDays: number;
-  /** For what a crash leaves behind. Delivery removes the rest sooner, even after the longest outage. */
+  /**
+   * How long a parked body that a crash left behind is kept. Delivery deletes all others sooner, even after the longest
+   * outage.
+   */
   readonly parkedDays: number;
-  /** Where the other stack reads the topics' retention. An export could never change while in use. */
+  /**
+   * The SSM parameter from which the other stack reads the topics' retention. An export would not do, since it cannot
+   * change while it is in use.
+   */
   readonly parameterName: string;
 
   constructor(scope: Construct, id: string, deploymentName: string) {

@@ -60,7 +60,7 @@ export class DataStack extends Stack {
     new CfnOutput(this, 'AlertTopicArn', { value: this.alerts.topicArn });
   }
 
-  /** Three, with or without an account: the CDK would give two, or look them up. */
+  /** Always three zones. The CDK would give two where no account is set, and would look them up where one is. */
   override get availabilityZones(): string[] {
     return [0, 1, 2].map((index) => Fn.select(index, Fn.getAzs()));
   }

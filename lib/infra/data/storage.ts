@@ -65,7 +65,7 @@ export const createArchive = (scope: Construct, { key, retentionDays }: LogSetti
       expire('uploads', UPLOAD_DAYS),
     ],
   });
-  // By hand, since in an app without the CDK's feature flag `serverAccessLogsBucket` turns bucket ACLs on.
+  // Access logging is set by hand, since without the CDK's feature flag `serverAccessLogsBucket` turns bucket ACLs on.
   (archive.node.defaultChild as CfnBucket).loggingConfiguration = { destinationBucketName: accessLogs.bucketName };
   accessLogs.addToResourcePolicy(
     new PolicyStatement({
@@ -91,7 +91,7 @@ export const createArchive = (scope: Construct, { key, retentionDays }: LogSetti
 
 export const createAlertTopic = (scope: Construct, key: IKey): Topic => {
   const topic = new Topic(scope, 'Alerts', { masterKey: key, enforceSSL: true });
-  // Any policy replaces the default one, which is what lets alarms publish.
+  // Setting any policy on the topic removes the default one, which let alarms publish. So that is granted again here.
   topic.addToResourcePolicy(
     new PolicyStatement({
       principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],

@@ -76,7 +76,7 @@ const topicsInUse = ({ functions, triggers }: Survey): string[] => [
   ]),
 ];
 
-/** From the ground up, so that the first fault is the likeliest cause of the rest. */
+/** The findings start with the lowest layer, so that the first fault is the likeliest cause of the rest. */
 export const diagnose = (survey: Survey): Finding[] => [
   ...survey.stacks.map(checkStack),
   ...(survey.cluster ? checkCluster(survey.cluster, survey.secretArns, topicsInUse(survey)) : []),

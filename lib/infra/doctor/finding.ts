@@ -21,7 +21,7 @@ export const fault = (subject: string, message: string, fix: string): Finding =>
   fix,
 });
 
-/** What could not be read is a fault: it must never pass for healthy. */
+/** Examines one of AWS's answers. A call that failed is reported as a fault, so that it is never taken for healthy. */
 export const examine = <Value>(
   subject: string,
   answer: Answer<Value>,

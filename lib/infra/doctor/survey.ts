@@ -14,7 +14,7 @@ import { explained, findStack, outputOf } from '../../runtime/aws/stacks.ts';
 import { listAssociated } from '../admin/associate.ts';
 import { listTopics } from '../admin/replica-limit.ts';
 
-/** What AWS said, or why it would not. One refused call must not hide the other findings. */
+/** The result of a call to AWS, or why it failed. One refused call must not hide the other findings. */
 export type Answer<Value> = Value | Error;
 
 export interface ClusterSurvey {

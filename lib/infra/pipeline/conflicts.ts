@@ -6,7 +6,10 @@ const POLLERS_PER_GROUP = 2000;
 const repeated = <Item>(items: readonly Item[], valueToCompare: (item: Item) => string): Item[][] =>
   [...Map.groupBy(items, valueToCompare).values()].filter(({ length }) => length > 1);
 
-/** Wrong routes are left out of the stack, and with them topics and users that other settings may rightly name. */
+/**
+ * Wrong routes are left out of the stack, along with their topics and users. Settings that name those must not be
+ * reported too.
+ */
 const lacksRoutes = ({ faults }: Platform): boolean => faults.some((fault) => fault.startsWith('routes.'));
 
 const topicConflicts = (platform: Platform): string[] => {

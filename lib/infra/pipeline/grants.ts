@@ -8,12 +8,18 @@ import type { Platform } from './platform.ts';
 
 const KEY_SERVICES = ['secretsmanager', 's3', 'dynamodb', 'sns'];
 
-/** Keeps a key from being used directly, which would get round the grants on what it protects. */
+/**
+ * Allows a key to be used only through these services. Direct use would get round the grants on the data that it
+ * protects.
+ */
 const through = (services: readonly string[]) => ({
   StringEquals: { 'kms:ViaService': services.map((service) => `${service}.${Aws.REGION}.amazonaws.com`) },
 });
 
-/** What one role or policy may do. The CDK's own grants are wider, and would write the role into the other stack's key. */
+/**
+ * Grants permissions to one role or policy. The CDK's own grants are wider, and would add the role to the policy of the
+ * other stack's key.
+ */
 export class Grants {
   readonly #platform: Platform;
   readonly #holder: IGrantable;
@@ -35,7 +41,7 @@ export class Grants {
     this.#itemsLike(`${prefix}*`, actions);
   }
 
-  /** Reading how much is parked, but not the notifications. */
+  /** Allows reading how much is parked, but not the notifications themselves. */
   queues(): void {
     this.#itemsLike('parked#', ['Query']);
   }
@@ -81,7 +87,7 @@ export class Grants {
     this.#itemsLike('conflicts', ['Query'], this.#platform.data.charts);
   }
 
-  /** Finding the brokers, reading the user's secret, and the key under which everything is stored. */
+  /** Allows finding the brokers, reading the user's secret, and using the key that encrypts all stored data. */
   connect(user: KafkaUser): void {
     const { data, deployment } = this.#platform;
     const { cluster } = deployment;

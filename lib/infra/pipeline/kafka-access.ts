@@ -23,7 +23,7 @@ export class KafkaAccess extends Construct {
     if (platform.deployment.cluster.kind !== 'new') return;
     // MSK leaves a resource with no ACL open to every user. These give each resource one, and so close them all.
     const admin = this.user('admin');
-    // Not ALL, which includes the ClusterAction that is the brokers' alone. Altering includes describing.
+    // ALL would include ClusterAction, which only the brokers should have. ALTER includes DESCRIBE.
     for (const operation of ['ALTER', 'ALTER_CONFIGS', 'CREATE'] as const) admin.allow(operation, 'CLUSTER', CLUSTER);
     for (const type of ['TOPIC', 'GROUP', 'TRANSACTIONAL_ID'] as const) admin.allow('ALL', type, '*');
   }

@@ -7,7 +7,7 @@ const ENVIRONMENT_BYTES = 4096;
 const RESOURCES_PER_STACK = 500;
 const USUAL_LENGTH = 40;
 
-/** The most that CloudFormation fills in, where that is more than a name or a number. */
+/** The longest value that CloudFormation may fill in for a setting. Any other is taken to have the usual length. */
 const LONGEST = {
   ...Object.fromEntries(
     Object.entries<Parameter>(PARAMETER_SETTINGS).map(([name, { maxLength = USUAL_LENGTH }]) => [name, maxLength]),
@@ -24,7 +24,7 @@ const longestByVariable = new Map(
   Object.entries(LONGEST).map(([name, length]) => [variableOf(name as SettingName), length]),
 );
 
-/** As JSON, which is how Lambda measures it, and with each parameter at its longest. */
+/** Measures the variables as Lambda does, as JSON, with each parameter at its longest. */
 const bytesOf = (environment: Readonly<Record<string, string>>): number => {
   const filled = Object.entries(environment).map(([name, value]) => [
     name,
@@ -33,7 +33,7 @@ const bytesOf = (environment: Readonly<Record<string, string>>): number => {
   return Buffer.byteLength(JSON.stringify(Object.fromEntries(filled)));
 };
 
-/** What AWS would refuse for its size, halfway through a deployment. */
+/** Finds what is too large for AWS, which would otherwise fail halfway through a deployment. */
 export const findExcesses = ({ functions, stack }: Platform): string[] => {
   const faults = functions
     .filter(({ environment }) => bytesOf(environment) > ENVIRONMENT_BYTES)

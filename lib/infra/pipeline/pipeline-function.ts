@@ -95,7 +95,8 @@ export class PipelineFunction extends Construct {
 
     this.grants = new Grants(platform, role);
     this.grants.actions([...NETWORK_READS, ...NETWORK_CHANGES], ['*']);
-    // Only calls from the function's code carry this key, so Lambda keeps what the code loses.
+    // Only calls from the function's code have this condition key. So the code is denied these actions, and Lambda
+    // itself keeps them.
     role.addToPolicy(
       new PolicyStatement({
         effect: Effect.DENY,
@@ -104,7 +105,7 @@ export class PipelineFunction extends Construct {
         conditions: { ArnEquals: { 'lambda:SourceFunctionArn': functionArnOf(functionName) } },
       }),
     );
-    // Its own settings.
+    // The function may decrypt its own environment variables.
     this.grants.actions(['kms:Decrypt'], [data.key.keyArn], {
       StringEquals: { 'kms:EncryptionContext:aws:lambda:FunctionArn': functionArnOf(functionName) },
     });

@@ -93,7 +93,7 @@ export class Platform {
     return { chartTable: this.data.charts.tableName, ...this.parametersFor('users of the charts') };
   }
 
-  /** Its members may call any address and port. */
+  /** A security group whose members may call any address and port. */
   get outbound(): SecurityGroup {
     this.#outbound ??= new SecurityGroup(this.stack, 'Outbound', {
       vpc: this.data.network.vpc,

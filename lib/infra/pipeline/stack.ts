@@ -31,7 +31,7 @@ export class PipelineStack extends Stack {
   constructor(scope: Construct, parts: PlatformProps, { extend, ...props }: PipelineStackProps) {
     const { name } = parts.deployment;
     super(scope, name, { ...props, stackName: name, description: 'Wardwire: the functions and their triggers' });
-    // Whatever the app's flags say: a change of kind would remove exports that are in use.
+    // References stay strong whatever the app's flags say, since a change of kind would remove exports that are in use.
     CrossStackReferences.of(this).consume(ReferenceStrength.STRONG);
     this.addStackDependency(parts.data);
     const platform = new Platform(this, parts);

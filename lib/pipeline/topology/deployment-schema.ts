@@ -131,14 +131,17 @@ export const deploymentSchema = z.strictObject({
   cluster: z
     .discriminatedUnion('kind', [z.strictObject({ kind: z.literal('new') }), existingMsk, selfManaged])
     .prefault({ kind: 'new' }),
-  /** Of each topic, and so the most invocations that a stage runs at once. A change needs a drain. */
+  /**
+   * The partitions of each topic, and so the most invocations that a stage runs at once. Empty the topics before
+   * changing it.
+   */
   partitions: whole(1, 1000).default(12),
   topics: topics.prefault({}),
   /** @default `<deployment>.<stage>` */
   groupIds: z.partialRecord(z.enum(CONFIGURABLE_STAGES), groupId).default({}),
   /** Where `transform` and `match` begin on a topic that already holds records. */
   startingPosition: startingPosition.default('earliest'),
-  /** For each trigger. They scale faster than Lambda's own, and are charged by the hour. */
+  /** Dedicated pollers for each trigger. They scale faster than Lambda's default ones, and are charged by the hour. */
   provisionedPollers: z
     .strictObject({ minimum: whole(1, 200).default(1), maximum: whole(1, 2000) })
     .refine(({ minimum, maximum }) => minimum <= maximum, 'raise maximum to at least minimum')

@@ -17,11 +17,14 @@ const topicNamesOf = ({ prefix, names, smileCdr }: ParsedDeployment['topics']): 
   return Object.fromEntries(TOPIC_ROLES.map((role) => [role, names[role] ?? prefix + defaultName(role)])) as Topics;
 };
 
-/** Every fault, and a deployment with defaults in place of the wrong settings, on which to look for more. */
+/**
+ * Gives every fault, and a deployment with defaults in place of the wrong settings, so that later checks can still run.
+ */
 export const checkDeployment = (config: DeploymentConfig = {}): { deployment: Deployment; faults: string[] } => {
   const issues = deploymentSchema.safeParse(config).error?.issues ?? [];
   const sound = salvage(deploymentSchema, config);
-  // A default that stands in for a wrong cluster or network would clash with settings that are right.
+  // Where the cluster or network is wrong, a default has taken its place. Comparing other settings with that would
+  // report false faults.
   const isShapeKnown =
     sound.cluster.kind === (config.cluster?.kind ?? 'new') && !issues.some(({ path }) => path[0] === 'network');
   return {

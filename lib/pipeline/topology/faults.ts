@@ -5,7 +5,10 @@ type Path = readonly PropertyKey[];
 
 const isObject = (value: unknown): value is Record<PropertyKey, unknown> => typeof value === 'object' && value !== null;
 
-/** A copy without what `path` leads to. Where that is absent, its parent goes, since it cannot do without. */
+/**
+ * Copies `value` without the setting at `path`. If that setting is missing, its parent is removed, since the parent
+ * requires it.
+ */
 const without = (value: unknown, [key, ...rest]: Path): unknown => {
   if (key === undefined || !isObject(value) || !Object.hasOwn(value, key)) return undefined;
   const kept = without(value[key], rest);
@@ -32,7 +35,7 @@ export const describeIssues = (section: string, issues: readonly z.core.$ZodIssu
 export const salvage = <Value>(schema: z.ZodType<Value>, input: unknown): Value => {
   const result = schema.safeParse(input ?? {});
   if (result.success) return result.data;
-  // One at a time, since each removal can move the others.
+  // Settings are removed one at a time, since removing an item of a list changes the paths of the others.
   const [path = []] = result.error.issues.flatMap(pathsOf);
   return salvage(schema, without(input, path));
 };

@@ -1,7 +1,10 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 
-/** Any port, so that `ssh -L` may use another. A name that merely resolves to loopback is not among them. */
+/**
+ * The hosts that may ask. Any port is allowed, so that an `ssh -L` tunnel works. Other names are refused even if they
+ * resolve to loopback.
+ */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
 
 const POLICY = [
@@ -32,6 +35,9 @@ export const isFromOwnPage = ({ host = '', origin }: IncomingHttpHeaders): boole
 
 const digestOf = (text: string) => createHash('sha256').update(text).digest();
 
-/** In a header, since a cookie would also go to other users' servers on this machine's other ports. */
+/**
+ * The token is sent in a header, since a browser would also send a cookie to other users' servers on this machine's
+ * other ports.
+ */
 export const holdsToken = ({ authorization = '' }: IncomingHttpHeaders, token: string): boolean =>
   timingSafeEqual(digestOf(authorization), digestOf(`Bearer ${token}`));

@@ -33,7 +33,7 @@ export const serve = async (
   answer: (request: HttpRequest) => HttpAnswer | Promise<HttpAnswer>,
   port?: number,
 ): Promise<HttpServer> => {
-  // No idle limit, since a frozen function cannot see its socket close.
+  // Idle connections are never closed, since a frozen function would not notice and would use the dead socket.
   const server = createServer({ keepAliveTimeout: 0, noDelay: true }, async (request, response) => {
     try {
       const { method = 'GET', url = '/' } = request;

@@ -27,7 +27,10 @@ export const isRunning = (pid: number): boolean => {
   }
 };
 
-/** The lock is a link to its holder's process id, since making a link is atomic and gives it content at once. */
+/**
+ * The lock is a symbolic link to its holder's process id, since creating a link sets its name and content in one atomic
+ * step.
+ */
 const tryToLock = async (lock: string): Promise<boolean> => {
   try {
     await symlink(`${process.pid}`, lock);

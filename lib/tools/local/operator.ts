@@ -88,7 +88,8 @@ export const operate = (pipeline: LocalPipeline) => {
       for (const { name, spans } of before) lag.set(name, (lag.get(name) ?? 0) + sizeOf(spans));
       const subscriptions = await readHealth(table);
       const parked = sum(subscriptions.values().map((health) => health.parked));
-      // Topics are read one by one, so a record could slip from one that is yet to be read to one that has been.
+      // The offsets are read twice. Topics are checked one by one, so a record could move from an unchecked topic to a
+      // checked one.
       const isIdle = sum(lag.values()) === 0 && JSON.stringify(before) === JSON.stringify(await pending());
       return { lag, parked, subscriptions, isIdle };
     },

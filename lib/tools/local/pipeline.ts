@@ -37,7 +37,7 @@ const LOCAL_PARAMETERS: Parameters = {
   Timezone: null,
   ProcessingIds: null,
   AllowedEndpoints: 'localhost,127.0.0.0/8,::1',
-  // Deployed, it waits in order to send fewer alerts.
+  // On AWS this window reduces the number of alerts. Locally, errors should show at once.
   ForwardErrorsBatchingWindowSeconds: 0,
 };
 

@@ -8,7 +8,8 @@ import { createInterface } from 'node:readline';
 
 export const LOOPBACK = '127.0.0.1';
 
-// Descriptor 3 is a pipe that only we hold open. However we end, it closes, and the watcher kills the child's group.
+// Descriptor 3 is a pipe that only this process holds open. It closes however this process ends, and the watcher then
+// kills the child's group.
 const TETHER = '(read _ <&3; kill -9 0) <&- >&- 2>&- 4>&- & exec "$@" 3<&-';
 
 export interface Child {

@@ -40,7 +40,7 @@ const clusterNameOf = (clusterArn: string) => Fn.select(1, Fn.split('/', cluster
 export const waitingRecords = (platform: Platform, { name }: Stage, { topic }: Source): Metric =>
   ownMetric(platform, 'watch', 'RecordsWaiting', { statistic: 'Maximum', dimensionsMap: { stage: name, topic } });
 
-/** A query, since a parameter sets how many brokers there are. */
+/** The highest value among the brokers. It is a query, since a parameter sets how many brokers there are. */
 export const worstBroker = (clusterArn: string, metricName: string): IMetric =>
   new MathExpression({
     label: metricName,

@@ -35,7 +35,7 @@ const watchStage = (platform: Platform, stage: Stage, lagSeconds: number): void 
       statistic: 'Maximum',
       dimensionsMap: { stage: stage.name },
     }),
-    // A measurement that failed is no sign that the records were read.
+    // A missing measurement does not clear the alarm, since the records may still be waiting.
     treatMissingData: TreatMissingData.IGNORE,
   });
   for (const source of stage.sources)

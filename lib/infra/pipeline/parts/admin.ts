@@ -37,7 +37,7 @@ export const addAdmin = (platform: Platform): PipelineFunction => {
     memoryMb: 1024,
     timeoutSeconds: TIMEOUT_SECONDS,
   });
-  // It logs in as each user, to know that the brokers have learnt of it.
+  // The function reads every user's secret, since it logs in as each to check that the brokers know the user.
   if (cluster.kind === 'self-managed') {
     for (const arn of [cluster.secretArn, ...Object.values(cluster.secretArns)]) admin.grants.readSecret(arn);
   } else {

@@ -23,7 +23,7 @@ const PERMISSIONS = {
   },
 };
 
-/** With the route's pattern, and never the path or query that was asked for. */
+/** The access log has the route's pattern, and never the path or query, which can hold patient data. */
 const ACCESS_LOG = {
   requestId: '$context.requestId',
   time: '$context.requestTime',
@@ -71,7 +71,8 @@ const addGateway = ({ deployment, data }: Platform, api: PipelineFunction): Http
     defaultAuthorizer: new HttpIamAuthorizer(),
     createDefaultStage: false,
   });
-  // Under this prefix, one short resource policy covers every log group. The stack's id is there since the group outlives it.
+  // Under this prefix, one short resource policy covers every log group. The name has the stack's id, since the group
+  // outlives the stack and would clash with that of the next.
   const logGroupName = `/aws/vendedlogs/wardwire/${deployment.name}/api-${Fn.select(2, Fn.split('/', Aws.STACK_ID))}`;
   new HttpStage(api, 'Stage', {
     httpApi: gateway,

@@ -66,7 +66,7 @@ class Listener extends Construct {
       minHealthyPercent: 100,
       circuitBreaker: { rollback: true },
       vpcSubnets,
-      // Imported as fixed, so that no rule is written into the other stack's group.
+      // The group is imported as immutable, so that the CDK writes no rule into the other stack's group.
       securityGroups: [
         tasks,
         SecurityGroup.fromSecurityGroupId(this, 'Clients', clients.securityGroupId, { mutable: false }),
@@ -153,7 +153,7 @@ class Listener extends Construct {
       port,
       targets: [this.service.loadBalancerTarget({ containerName: NAME, containerPort: port })],
       healthCheck: { interval: Duration.seconds(10), healthyThresholdCount: 2 },
-      // Open connections outlast it, and the task ends them itself after the message in hand.
+      // The delay can be short: open connections survive it, and the task closes each after its current message.
       deregistrationDelay: Duration.seconds(10),
     });
     platform.alarms.add('listener-unhealthy', {

@@ -36,7 +36,9 @@ const tuningFaults = ({ settings }: RoutePlan): string[] =>
       : `for ${name}, use a whole number from ${min} to ${max}`;
   });
 
-/** Those of a topic that someone else made are checked when the route first runs. */
+/**
+ * Finds partitions that a route names and our topics lack. Someone else's topic is checked when the route first runs.
+ */
 const partitionFaults = ({ deployment }: Platform, { definition, settings, reads }: RoutePlan): string[] => {
   const isOurs = (topic: string) => !deployment.topics.existing.some((name) => topicNamed(deployment, name) === topic);
   const named = [
@@ -81,7 +83,7 @@ const addStage = (platform: Platform, plan: RoutePlan, { steps, format }: RouteD
   if (usesServer) stage.grants.fhirServer();
   if (stores) {
     stage.grants.charts();
-    // Even a route that tells nobody may have to finish a commit that another writer died in.
+    // Even a route with `notify: false` may have to send the events of a write that another function left unfinished.
     stage.user.allowWrite(platform.topics.matching);
   }
   for (const arn of [settings.schemaRegistry?.secretArn, ...Object.values(settings.secrets ?? {})])
@@ -135,7 +137,8 @@ export const addRoutes = (platform: Platform): void => {
     const warn = (id: string, text: string) =>
       Annotations.of(stack).addWarningV2(`wardwire:${name}:${id}`, `routes.${name}: ${text}`);
     for (const topic of [...reads, ...writes]) {
-      // What nothing here writes to is someone else's. Were it created, a misspelt name would only stay empty.
+      // A topic that nothing here writes to is taken to be someone else's. If it were created, a misspelt name would go
+      // unnoticed.
       data.kafka.addTopic(topic, { isExisting: !written.has(topic) });
       if (!written.has(topic) && deployment.cluster.kind === 'new')
         warn(topic, `nothing may write to ${topic}. Name it under deployment.clients, or in a sendTo route`);

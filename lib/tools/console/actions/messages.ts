@@ -15,7 +15,7 @@ import { showStep } from './steps.ts';
 const MAX_LISTED = 50;
 const MAX_STEPS = 500;
 
-/** A sender may have put anything in these. */
+/** Shortens each value, since a sender may have put text of any length in these fields. */
 export const showIdentity = ({ type, controlId, key, feed }: MessageIdentity) => {
   const short = (text: string | undefined) => text && clip(text, 200);
   return { type: short(type), controlId: short(controlId), key: short(key), feed: short(feed) };

@@ -5,7 +5,7 @@ import type { RecordView } from '../../../api/records.ts';
 import { formatPosition } from '../../../runtime/kafka/headers.ts';
 import { latestOf } from './progress.ts';
 
-/** An audit record is given its time before Kafka has it. */
+/** Each read overlaps the one before by this much, since an audit record gets its time before it reaches Kafka. */
 const OVERLAP_MS = 15_000;
 
 export const sightingOf = ({ origin, timestamp }: RecordView): Sighting => ({ origin, time: timestamp });
@@ -19,7 +19,8 @@ export const watchNewest = (client: ApiClient, last: number) => {
   return async () => {
     const [before, start] = [known, performance.now()];
     const tail = await client.call('read/tail', { topic: 'hl7v2', last, maxBytes: 0 });
-    // A replay copies a message, and the copy keeps its origin, whose first steps are older.
+    // A replayed copy keeps the origin of its message, whose first steps are older. So a new copy makes this read the
+    // audit from the start.
     const records = [...new Map(tail.records.map((record) => [record.origin, record])).values()];
     const hasNewCopy = records.some((each) => each.origin !== formatPosition(each) && !before.steps.has(each.origin));
     const added = await followMessages(client, records.map(sightingOf), hasNewCopy ? 0 : before.readUntil);

@@ -25,7 +25,8 @@ export const subscriptionActions = (client: ApiClient) => ({
     const all = (await listSubscriptions(client))
       .map(show)
       .filter(({ id, criteria, endpoint }) => `${id} ${criteria} ${endpoint}`.toLowerCase().includes(filter));
-    // Those that need care are never the ones left out. Rows stay in order of id, so that none moves under the pointer.
+    // Subscriptions that need attention are always listed. Rows stay in order of id, so that none moves under the
+    // pointer.
     const kept = new Set(all.toSorted((a, b) => needsCare(b) - needsCare(a)).slice(0, MAX_LISTED));
     return { subscriptions: all.filter((each) => kept.has(each)), omitted: all.length - kept.size };
   }),

@@ -62,7 +62,10 @@ export interface Hl7Document {
   readonly omitted: number;
 }
 
-/** The first form that parses. `charset` is the converter's choice: bytes that are not in it may still be text. */
+/**
+ * Parses the first of the forms that is valid HL7. `charset` is the one that the converter chose; bytes that are
+ * invalid in it may still be shown as text.
+ */
 export const readMessage = (forms: readonly (Buffer | string)[], charset: string | undefined): Message | undefined => {
   for (const form of forms) {
     try {

@@ -78,7 +78,7 @@ const highlighted = (json: string) =>
   );
 
 const entryList = ({ entries }: FhirDocument): Child => {
-  // The last of what the message is about, so that the list above it stays in sight.
+  // The last entry with the message's own content starts open, so that the list above it stays in sight.
   const opened = entries.findLast(({ type, method }) => !ENVELOPE.includes(type) && method === 'PUT') ?? entries[0];
   return entries.map((entry) =>
     folded(

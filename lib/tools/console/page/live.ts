@@ -2,7 +2,7 @@ import { type Child, fill, tag } from './dom.ts';
 import { button, failure, loading } from './parts.ts';
 
 const REFRESH_MS = 3000;
-/** A slow answer is a costly one, so the pause after it is this many times as long. */
+/** After a slow answer, the page waits this many times as long before it asks again, to spare the API. */
 const REST_FACTOR = 5;
 
 interface Source<Value> {
@@ -64,7 +64,7 @@ export const live = <Value>({ load, render, isChanging }: Source<Value>): Region
       if (ownTurn !== turn) return;
       if (shown === undefined) fill(content);
       const notice = failure(error, button('Try again', shown === undefined ? restart : refresh));
-      // A screen reader would announce it again at each try.
+      // An unchanged failure is not shown again, since a screen reader would announce it at each try.
       if (notice.textContent !== problem.textContent) fill(problem, notice);
     }
     content.classList.toggle('stale', problem.hasChildNodes());

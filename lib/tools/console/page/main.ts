@@ -36,7 +36,7 @@ const readAddress = (): string[] => {
 };
 
 const showName = async (): Promise<void> => {
-  // Each view says why the console does not answer.
+  // A failure is ignored here, since each view shows its own.
   const name = await ask('name', {}).catch(() => '');
   pipelineName.textContent = name.replace(/^the /, '');
 };

@@ -1,4 +1,4 @@
-// Reads from a request on the wire what IAM would be asked.
+// Works out which IAM actions and resources a request to AWS needs.
 import type { HttpRequest } from '../http.ts';
 import { localArn } from '../offline.ts';
 import type { Permission } from './policy.ts';

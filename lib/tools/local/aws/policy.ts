@@ -11,7 +11,7 @@ export interface Statement {
   readonly Condition?: Readonly<Record<string, Readonly<Record<string, OneOrMany<string | boolean>>>>>;
 }
 
-/** One thing that a call needs leave to do. */
+/** One permission that a call needs. */
 export interface Permission {
   readonly action: string;
   readonly resource: string;

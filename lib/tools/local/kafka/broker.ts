@@ -39,7 +39,7 @@ export class Broker {
   readonly log: string[] = [];
   readonly #plan: BrokerPlan;
   readonly #home: string;
-  /** Parsed classes, which shorten a start. The first lone broker records them as it exits. */
+  /** An archive of the JVM's parsed classes, which shortens a start. The first single broker writes it as it exits. */
   readonly #sharedClasses: string;
   #recordedClasses: string | undefined;
   #child: Child | undefined;
@@ -97,7 +97,7 @@ export class Broker {
   async #writeFiles(): Promise<string> {
     const data = join(this.#home, 'data');
     if (await mkdir(data, { recursive: true })) {
-      // All that `kafka-storage format` must write, without the cost of its JVM.
+      // This writes what `kafka-storage format` would, and saves starting a JVM for it.
       const identity = { 'cluster.id': this.#plan.clusterId, 'node.id': this.address.id };
       const meta = { version: 1, ...identity, 'directory.id': randomKafkaId() };
       await writeFile(join(data, 'meta.properties'), formatProperties(meta));

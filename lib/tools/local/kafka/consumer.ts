@@ -98,7 +98,7 @@ export class GroupConsumer {
     await Promise.all(leaders.map(([nodeId, partitions]) => this.#follow(cluster, nodeId, partitions, signal)));
   }
 
-  /** Ends by throwing, as when a leader moves. */
+  /** Runs until it throws, as it does when a partition's leader moves. */
   async #follow(cluster: Cluster, nodeId: string, led: readonly number[], signal: AbortSignal): Promise<void> {
     const { topic, wants = () => true, onRecords } = this.#options;
     const request = { nodeId, topic, maxBytes: FETCH_BYTES, maxWaitMs: FETCH_WAIT_MS };

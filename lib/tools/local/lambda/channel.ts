@@ -10,7 +10,10 @@ export interface Report {
 
 const NEWLINE = 10;
 
-/** Each side waits for the other's line, so a line always ends with a chunk. */
+/**
+ * Reads one line at a time. Each side waits for the other's answer before it writes again, so a line always ends at the
+ * end of a chunk.
+ */
 export const onMessage = (channel: Readable, take: (message: string) => void): void => {
   const chunks: Buffer[] = [];
   channel.on('data', (chunk: Buffer) => {

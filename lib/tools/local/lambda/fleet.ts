@@ -7,7 +7,7 @@ import { LocalFunction } from './function.ts';
 import { Poller } from './poller.ts';
 import { type Site, toFunctionSpec, toMappingSpec } from './specs.ts';
 
-/** Nobody wants to wait a minute for a retry while watching. */
+/** Schedules run this many times as often as on AWS, so that a retry can be seen without waiting a minute. */
 const SPEED_UP = 30;
 const UNIT_MS: Readonly<Record<string, number>> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 

@@ -17,7 +17,10 @@ const peakBytesOf = async (pid: number | undefined): Promise<number> => {
 
 export const toMegabytes = (bytes: number): number => Math.ceil(bytes / MEGABYTE);
 
-/** Watches from outside, since a function that fills its memory in one loop never gets to look. Call the result to stop. */
+/**
+ * Watches a process's memory from outside, since a function in a busy loop cannot check its own. Call the result to
+ * stop.
+ */
 export const watchMemory = (pid: number | undefined, onPeak: (bytes: number) => void): (() => void) => {
   // A process that has just died has nothing to read.
   const timer = setInterval(() => peakBytesOf(pid).then(onPeak, () => {}), WATCH_MS);

@@ -110,7 +110,7 @@ export class Poller {
 
   async #process(taken: Taken): Promise<void> {
     const { signal } = this.#stopping;
-    // Lambda never invokes with it, so its partition is never released.
+    // Lambda never invokes a function with a batch this large, so its partition stays blocked.
     if (taken.bytes > MAX_PAYLOAD_BYTES)
       return this.#report(`A record of ${this.spec.topic} is too large for a Lambda event, and blocks its partition`);
     this.#consumer.wake();

@@ -22,7 +22,7 @@ const named = (service: string, kind: string, property: string) => (resource: De
   return { Ref: name, Arn: localArn(service, `${kind}${name}`) };
 };
 
-/** What holds data is made once, and outlasts a reload. */
+/** A resource that holds data is created once, and is kept through a reload. */
 const retained = (create: (resource: Declared) => Promise<Attributes>) => {
   const made = new Map<string, Promise<Attributes>>();
   return (resource: Declared) => {
@@ -33,7 +33,10 @@ const retained = (create: (resource: Declared) => Promise<Attributes>) => {
   };
 };
 
-/** kafkajs gives up on a lost connection here, and a broker drops one that is idle even while it owes an answer. */
+/**
+ * Retries, since kafkajs does not do so after a lost connection, and a busy broker drops a connection that is waiting
+ * for its answer.
+ */
 const createTopic = async ({ admin }: Cluster, topic: ITopicConfig): Promise<void> => {
   const attempt = () =>
     admin.createTopics({ topics: [topic], waitForLeaders: false, timeout: 30_000 }).then(

@@ -9,7 +9,9 @@ import { badge, button, empty, facts, heading, leftOut, link, searchBox, type To
 
 const TONES: Readonly<Record<string, Tone>> = { matched: 'good', delivered: 'good', parked: 'warn', failed: 'bad' };
 
-/** Kept for the way back from a message, and not in the address, since it can name a patient. */
+/**
+ * The search is kept here for the way back from a message. It stays out of the address, since it can name a patient.
+ */
 let sought = '';
 
 const outcomeBadge = (outcome: string, text = outcome) => badge(TONES[outcome] ?? 'plain', text);

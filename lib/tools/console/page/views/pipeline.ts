@@ -9,7 +9,7 @@ type Status = Answer<'status'>;
 type Stage = Status['stages'][number];
 
 const CHART_MS = 5 * 60_000;
-/** A shorter wait is only batching. */
+/** A stage counts as behind only after this long, since records also wait for a batch to fill. */
 const BEHIND_MS = 60_000;
 const MAX_FEEDS = 50;
 

@@ -116,7 +116,7 @@ export const tryView = (origin?: string): Child => {
     held = undefined;
     draft = box.value;
     box.placeholder = placeholder;
-    // What is shown below must not pass for the result of this text.
+    // The earlier result is cleared, so that it is not taken for the result of this text.
     turn++;
     fill(result);
     if ((event as InputEvent).inputType === 'insertFromPaste') void convert();
