@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from 'node:fs';
+import { type Stats, unwatchFile, watchFile } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -18,31 +18,47 @@ const sourcesOf = async (file: string): Promise<string[]> => {
   return [file, ...Object.keys(built?.metafile.inputs ?? {}).map((path) => resolve(path))];
 };
 
-/**
- * Calls `onChange`, never twice at once, after a module or one of its imports is saved. It polls, since editors
- * replace files and the module may not exist yet. The result stops it.
- */
-export const watchModule = async (file: string, onChange: () => Promise<void>): Promise<() => void> => {
+export interface ModuleWatcher extends Disposable {
+  /** Calls `onChange` after each save, never twice at once. It first catches up with any save since the watch began. */
+  follow(onChange: () => Promise<void>): Promise<void>;
+}
+
+/** Notices when a module or one of its imports is saved. It polls, since editors replace files and it may not exist yet. */
+export const watchModule = async (file: string): Promise<ModuleWatcher> => {
   const watched = new Set<string>();
+  let onChange: (() => Promise<void>) | undefined;
+  let isChanged = false;
   let queue = Promise.resolve();
-  let isQueued = false;
-  const watchSources = async () => {
-    for (const source of new Set(await sourcesOf(file)).difference(watched)) {
-      watched.add(source);
-      watchFile(source, { interval: POLL_MS, persistent: false }, changed);
-    }
-  };
-  const changed = (now: { mtimeMs: number }, before: { mtimeMs: number }) => {
-    if (isQueued || now.mtimeMs === before.mtimeMs) return;
-    isQueued = true;
+
+  const catchUp = () => {
     queue = queue.then(async () => {
-      isQueued = false;
+      if (!isChanged || !onChange) return;
+      isChanged = false;
       await watchSources();
       await onChange();
     });
+    return queue;
   };
+  const noticeSave = (now: Stats, before: Stats) => {
+    if (now.mtimeMs === before.mtimeMs) return;
+    isChanged = true;
+    void catchUp();
+  };
+  const watchSources = async () => {
+    for (const source of new Set(await sourcesOf(file)).difference(watched)) {
+      watched.add(source);
+      watchFile(source, { interval: POLL_MS, persistent: false }, noticeSave);
+    }
+  };
+
   await watchSources();
-  return () => {
-    for (const source of watched) unwatchFile(source, changed);
+  return {
+    follow(listener) {
+      onChange = listener;
+      return catchUp();
+    },
+    [Symbol.dispose]() {
+      for (const source of watched) unwatchFile(source, noticeSave);
+    },
   };
 };

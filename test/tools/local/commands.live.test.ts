@@ -1,5 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { globSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { packageRoot } from '../../../lib/core/paths.ts';
@@ -74,6 +75,25 @@ test.each([
   expect(stderr).toContain(message);
   expect(stderr).not.toContain('Starting');
   expect(status).toBe(2);
+});
+
+test('dev deploys a configuration that is saved while it starts, before it sends its files', async () => {
+  const configure = (feed) =>
+    writeFile(inScratch('wardwire.config.ts'), `export default { feeds: { '*': ${JSON.stringify(feed)} } };`);
+  await writeFile(inScratch('in.hl7'), labResult({ patient: 'A', number: 7 }));
+  await configure({});
+  const dev = wardwire('dev', 'in.hl7');
+  try {
+    const isSynthesized = () => globSync(inScratch('tmp/*/assembly-*/stacks.json')).length > 0;
+    await waitFor('the first configuration to be read', isSynthesized);
+    await configure({ ignore: ['ORU'] });
+    await dev.says('stdout', 'M7');
+  } finally {
+    dev.child.kill('SIGKILL');
+  }
+  const { stdout, stderr } = await dev.done;
+  expect(stderr).toMatch(/Deployed.*Ready/s);
+  expect(stdout).toMatch(/M7 .*ignored/);
 });
 
 test('dev serves other commands, deploys a saved configuration, and leaves nothing behind when killed', async () => {

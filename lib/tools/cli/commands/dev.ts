@@ -30,10 +30,12 @@ const reload = async ({ pipeline }: Session): Promise<void> => {
 
 export const run = async (args: string[]): Promise<ExitCode> => {
   const { values, positionals } = parseOptions(args, LOCAL_OPTIONS);
-  return withSession(values, positionals, async (session): Promise<ExitCode> => {
+  // The watch begins before the configuration is first read, so that a save during the slow start is not missed.
+  using watcher = await watchModule(resolve(values.config ?? 'wardwire.config.ts'));
+  return await withSession(values, positionals, async (session): Promise<ExitCode> => {
     await using stack = new AsyncDisposableStack();
     stack.adopt(showActivity(session), (activity) => activity.stop());
-    stack.defer(await watchModule(resolve(values.config ?? 'wardwire.config.ts'), () => reload(session)));
+    await stack.use(watcher).follow(() => reload(session));
     stack.defer(announceDev(session.pipeline.api));
     const page = await startConsole({ ...createClient(session.pipeline.api), name: 'the local pipeline' });
     stack.defer(page.stop);
