@@ -13,6 +13,11 @@ const RULES = [
     because: 'HL7, FHIR and chart logic needs no Kafka or AWS code',
   },
   {
+    from: /^lib\/tools\/cli\/(main|commands\/(convert|match))\.ts/,
+    never: /^(kafkajs|@aws-|aws-cdk|@middy)/,
+    because: '`convert` and `match` must start quickly',
+  },
+  {
     from: /^(functions\/|lib\/index\.ts)/,
     never: /^(lib\/(infra\/(?!admin\/)|tools\/)|aws-cdk|constructs$|esbuild$)/,
     because: 'it is bundled into functions',

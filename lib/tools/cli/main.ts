@@ -1,8 +1,9 @@
 import { pathToFileURL } from 'node:url';
+import { Command, CommanderError } from 'commander';
 import { OutageError, PermanentError, UsageError } from '../../core/errors.ts';
 import { modulePath } from '../../core/paths.ts';
 import { printableLines } from '../text/terminal.ts';
-import type { Command } from './command.ts';
+import { configure } from './command.ts';
 
 const SUMMARIES: Readonly<Record<string, string>> = {
   convert: 'Turn HL7 v2 messages into FHIR R4 bundles',
@@ -26,29 +27,37 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   doctor: 'Say what is wrong with a deployed stack, and how to mend it',
 };
 
-const overview = `Usage: wardwire COMMAND [OPTIONS]
-
-${Object.entries(SUMMARIES)
-  .map(([name, summary]) => `  ${name.padEnd(15)}${summary}`)
-  .join('\n')}
-
+const program = new Command('wardwire')
+  .usage('COMMAND [options]')
+  .enablePositionalOptions()
+  .configureHelp({ helpWidth: 120, subcommandTerm: (command) => command.name() })
+  .configureOutput({ outputError: (text, write) => write(printableLines(text.replace(/^error:/, 'wardwire:'))) })
+  .showHelpAfterError('--help gives the usage.')
+  .addHelpText(
+    'after',
+    `
 wardwire COMMAND --help gives a command's options.
-Exit 0: all done. 1: some input was refused and the rest done. 2: wrong usage or settings.`;
+Exit 0: all done. 1: some input was refused and the rest done. 2: wrong usage or settings.`,
+  )
+  .exitOverride();
 
-const asksForHelp = (arg: string | undefined) => arg === '--help' || arg === '-h';
-
-const main = async ([name, ...args]: string[]): Promise<number> => {
-  if (asksForHelp(name) || name === 'help') {
-    console.log(overview);
-    return 0;
+const main = async (args: readonly string[]): Promise<void> => {
+  const chosen = args.find((arg) => Object.hasOwn(SUMMARIES, arg));
+  for (const [name, summary] of Object.entries(SUMMARIES)) {
+    const command = program.command(name).summary(summary);
+    // Only the chosen command is loaded, so that `convert` and `match` do not wait for Kafka, AWS or CDK code.
+    if (name === chosen)
+      configure(command, await import(pathToFileURL(modulePath(`lib/tools/cli/commands/${name}`)).href), args);
   }
-  if (!name || !Object.hasOwn(SUMMARIES, name))
-    throw new UsageError(`${name ? `there is no command "${name}"` : 'name a command'}\n\n${overview}`);
-  // Loaded on demand, so that `convert` does not wait for the CDK.
-  const command: Command = await import(pathToFileURL(modulePath(`lib/tools/cli/commands/${name}`)).href);
-  if (!args.some(asksForHelp)) return command.run(args);
-  console.log(command.help);
-  return 0;
+  await program.parseAsync(args, { from: 'user' });
+};
+
+const exitCodeFor = (error: unknown): number => {
+  // Commander has already printed the help, or what is wrong with the usage.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  if (!(error instanceof UsageError || error instanceof OutageError || error instanceof PermanentError)) throw error;
+  console.error(printableLines(`wardwire: ${error.message}`));
+  return error instanceof UsageError ? 2 : 1;
 };
 
 // A reader such as `head` has seen enough.
@@ -58,9 +67,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  process.exitCode = await main(process.argv.slice(2));
+  await main(process.argv.slice(2));
 } catch (error) {
-  if (!(error instanceof UsageError || error instanceof OutageError || error instanceof PermanentError)) throw error;
-  console.error(printableLines(`wardwire: ${error.message}`));
-  process.exitCode = error instanceof UsageError ? 2 : 1;
+  process.exitCode = exitCodeFor(error);
 }

@@ -4,11 +4,6 @@ import type { Period } from '../../runtime/kafka/span.ts';
 const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 } as const;
 const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
 
-export const PERIOD_OPTIONS = { since: { type: 'string' }, until: { type: 'string' } } as const;
-
-export const PERIOD_HELP = `  --since TIME      From this time: an age (90s, 15m, 2h, 7d), a date, or a date and time
-  --until TIME      Up to this time. Without an offset, a time is in this computer's zone`;
-
 const parseTime = (option: string, text: string): number => {
   const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([dhms])$/.exec(text.toLowerCase()) ?? [];
   if (unit) return Math.max(0, Math.round(Date.now() - Number(amount) * UNITS[unit as keyof typeof UNITS]));

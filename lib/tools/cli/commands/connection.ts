@@ -1,30 +1,29 @@
 import { UsageError } from '../../../core/errors.ts';
 import { clientProperties, isDialect } from '../../../infra/admin/client-properties.ts';
-import { loadTarget, TARGET_HELP, TARGET_OPTIONS } from '../../../pipeline/config/target.ts';
+import { loadTarget } from '../../../pipeline/config/target.ts';
 import { groupIdOf, secretNameOf, topicNamed } from '../../../pipeline/topology/deployment.ts';
 import { findStack, outputOf } from '../../../runtime/aws/stacks.ts';
 import { findKafka } from '../../../runtime/kafka/client.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { TARGET_OPTIONS } from '../operating/options.ts';
 
-export const help = `Usage: wardwire connection NAME [--format java|librdkafka] [--stack NAME] [--config FILE]
+export const operands = '<NAME>';
 
+export const description = `\
 Prints the properties with which the outside client NAME, declared under deployment.clients, connects to Kafka. They
-hold its password.
+hold its password.`;
 
-  --format NAME  java (the default), or librdkafka for kcat and the Python, .NET and Go clients
-${TARGET_HELP}`;
+export const OPTIONS = {
+  format: { value: 'NAME', default: 'java', help: 'java, or librdkafka for kcat and the Python, .NET and Go clients' },
+  ...TARGET_OPTIONS,
+} as const;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, {
-    ...TARGET_OPTIONS,
-    format: { type: 'string', default: 'java' },
-  });
+export const run = async (values: Values<typeof OPTIONS>, [name = '']: string[]): Promise<ExitCode> => {
   if (!isDialect(values.format)) throw new UsageError('--format takes java or librdkafka');
   const deployment = await loadTarget(values);
   const clients = new Map(Object.entries(deployment.clients));
-  const [name = ''] = positionals;
   const client = clients.get(name);
-  if (!client || positionals.length > 1)
+  if (!client)
     throw new UsageError(
       `name one client that deployment.clients declares. There are: ${[...clients.keys()].join(', ') || 'none'}`,
     );

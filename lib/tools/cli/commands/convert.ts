@@ -2,30 +2,26 @@ import { type Conversion, createConverter } from '../../../convert/converter.ts'
 import { describeSafely } from '../../../core/errors.ts';
 import { loadConfig } from '../../../pipeline/config/load.ts';
 import { printable, remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { ConversionReport } from '../convert-report.ts';
 import { messagesIn, sizeOf, writeOut } from '../streams.ts';
 
-export const help = `Usage: wardwire convert [OPTIONS] [FILE...]
+export const operands = '[FILE...]';
 
+export const description = `\
 Prints one FHIR R4 transaction Bundle a line for each HL7 v2 message. A file may hold any number, plain, in a batch or
-in MLLP frames. No FILE, or -, is stdin. Refusals and warnings go to stderr, and the other messages are still converted.
+in MLLP frames. No FILE, or -, is stdin. Refusals and warnings go to stderr, and the other messages are still converted.`;
 
-  --timezone ZONE  The IANA zone of times without an offset, such as America/Chicago
-  --charset NAME   The character set, whatever MSH-18 says, such as windows-1252
-  --config FILE    Settings for each sender (default: wardwire.config.ts, if there is one)
-  --report         End with counts, on stderr, of types, refusals, warnings and the fields that were not mapped
-  --quiet          Leave out each message's warnings`;
+export const OPTIONS = {
+  timezone: { value: 'ZONE', help: 'The IANA zone of times without an offset, such as America/Chicago' },
+  charset: { value: 'NAME', help: 'The character set, whatever MSH-18 says, such as windows-1252' },
+  config: { value: 'FILE', help: 'Settings for each sender (default: wardwire.config.ts, if there is one)' },
+  report: { help: 'End with counts, on stderr, of types, refusals, warnings and the fields that were not mapped' },
+  quiet: { help: "Leave out each message's warnings" },
+} as const;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, {
-    timezone: { type: 'string' },
-    charset: { type: 'string' },
-    config: { type: 'string' },
-    report: { type: 'boolean' },
-    quiet: { type: 'boolean' },
-  });
-  const files = positionals.length ? positionals : ['-'];
+export const run = async (values: Values<typeof OPTIONS>, named: string[]): Promise<ExitCode> => {
+  const files = named.length ? named : ['-'];
   const { config } = await loadConfig(values.config);
   const converter = createConverter({
     config,

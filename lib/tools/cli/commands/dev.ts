@@ -4,19 +4,19 @@ import { announceDev } from '../../../api/client/dev-endpoint.ts';
 import { startConsole } from '../../console/server.ts';
 import { watchModule } from '../../local/watch.ts';
 import { remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { untilInterrupted } from '../interrupt.ts';
+import { type ExitCode, untilInterrupted, type Values } from '../command.ts';
 import { showActivity } from '../local/activity.ts';
-import { LOCAL_HELP, LOCAL_OPTIONS } from '../local/options.ts';
+import { LOCAL_OPTIONS } from '../local/options.ts';
 import { type Session, withSession } from '../local/session.ts';
 
-export const help = `Usage: wardwire dev [OPTIONS] [FILE...]
+export const operands = '[FILE...]';
 
-Starts the whole pipeline on a local Kafka, sends any files, serves the console, and stays up until Ctrl-C. Other commands, such as send,
-status and trace, find it by themselves. When wardwire.config.ts is saved it deploys again, keeping topics,
-subscriptions and errors. Nothing is kept after it stops.
+export const description = `\
+Starts the whole pipeline on a local Kafka, sends any files, serves the console, and stays up until Ctrl-C. Other
+commands, such as send, status and trace, find it by themselves. When wardwire.config.ts is saved it deploys again,
+keeping topics, subscriptions and errors. Nothing is kept after it stops.`;
 
-${LOCAL_HELP}`;
+export const OPTIONS = LOCAL_OPTIONS;
 
 const reload = async ({ pipeline }: Session): Promise<void> => {
   remark('The configuration has changed. Deploying it');
@@ -28,11 +28,10 @@ const reload = async ({ pipeline }: Session): Promise<void> => {
   }
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, LOCAL_OPTIONS);
+export const run = async (values: Values<typeof OPTIONS>, files: string[]): Promise<ExitCode> => {
   // The watch begins before the configuration is first read, so that a save during the slow start is not missed.
   using watcher = await watchModule(resolve(values.config ?? 'wardwire.config.ts'));
-  return await withSession(values, positionals, async (session): Promise<ExitCode> => {
+  return await withSession(values, files, async (session): Promise<ExitCode> => {
     await using stack = new AsyncDisposableStack();
     stack.adopt(showActivity(session), (activity) => activity.stop());
     await stack.use(watcher).follow(() => reload(session));

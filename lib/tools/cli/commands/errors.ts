@@ -5,40 +5,32 @@ import { UsageError } from '../../../core/errors.ts';
 import type { ErrorSummary } from '../../../pipeline/errors/archive.ts';
 import { formatPosition } from '../../../runtime/kafka/headers.ts';
 import { formatBlock, formatCount, formatFields, formatTable, printJson, remark } from '../../text/terminal.ts';
-import { formatTime, PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../../text/time.ts';
+import { formatTime, parsePeriod } from '../../text/time.ts';
 import { describeMessage, formatValue, patientOf } from '../../text/views.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra, refuseOptions } from '../operating/options.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { PERIOD_OPTIONS, PIPELINE_OPTIONS, parseWholeNumber, refuseOptions } from '../operating/options.ts';
 
-export const help = `Usage: wardwire errors [list] [OPTIONS]
-       wardwire errors show ID [--raw]
+export const operands = '[ACTION] [ID]';
 
-list groups the open errors by cause. show prints one with the record that failed; the beginning of an id will do.
+export const forms = ['[list] [options]', 'show ID [--raw]'];
 
-  --each            List single errors. So do --cause and --last
-  --cause CODE      Only this cause
-  --stage NAME      Only this stage
-  --all             Also those that were replayed
-  --last N          Of single errors, the newest N (50)
-${PERIOD_HELP}
-  --raw             Write only the record's original bytes, to a file or a pipe
-${PIPELINE_HELP}`;
+export const description = `\
+list groups the open errors by cause. show prints one with the record that failed; the beginning of an id will do.`;
 
-const OPTIONS = {
-  ...PIPELINE_OPTIONS,
+export const OPTIONS = {
+  each: { help: 'List single errors. So do --cause and --last' },
+  cause: { value: 'CODE', help: 'Only this cause' },
+  stage: { value: 'NAME', help: 'Only this stage' },
+  all: { help: 'Also those that were replayed' },
+  last: { value: 'N', help: 'Of single errors, the newest N (default: 50)' },
   ...PERIOD_OPTIONS,
-  each: { type: 'boolean' },
-  cause: { type: 'string' },
-  stage: { type: 'string' },
-  all: { type: 'boolean' },
-  last: { type: 'string' },
-  raw: { type: 'boolean' },
+  raw: { help: "Write only the record's original bytes, to a file or a pipe" },
+  ...PIPELINE_OPTIONS,
 } as const;
-type Values = ReturnType<typeof parseOptions<typeof OPTIONS>>['values'];
 
 const timeOf = (iso: string) => formatTime(Date.parse(iso));
 
-const printGroups = async (pipeline: ApiClient, errors: readonly ErrorSummary[], { json }: Values) => {
+const printGroups = async (pipeline: ApiClient, errors: readonly ErrorSummary[], { json }: Values<typeof OPTIONS>) => {
   const groups = await groupErrors(pipeline, errors);
   if (json) return groups.forEach(printJson);
   const rows = groups.map(({ count, stage, code, lastAt, newest }) => [
@@ -52,7 +44,7 @@ const printGroups = async (pipeline: ApiClient, errors: readonly ErrorSummary[],
   console.log(formatTable(['COUNT', 'STAGE', 'CAUSE', 'LAST', 'NEWEST ID', 'ITS MESSAGE'], rows));
 };
 
-const printEach = async (pipeline: ApiClient, errors: readonly ErrorSummary[], values: Values) => {
+const printEach = async (pipeline: ApiClient, errors: readonly ErrorSummary[], values: Values<typeof OPTIONS>) => {
   const shown = errors.slice(-parseWholeNumber('last', values.last ?? '50', 1, 1_000_000));
   const described = (await describeErrors(pipeline, shown)).map((error, index) => ({ ...error, ...shown[index] }));
   const rows = described.map(({ id, failedAt, stage, code, isReplayed, about, message }) => [
@@ -70,7 +62,7 @@ const printEach = async (pipeline: ApiClient, errors: readonly ErrorSummary[], v
     remark(`These are the newest of ${formatCount(errors.length, 'error')}. --last shows more.`);
 };
 
-const list = async (values: Values): Promise<ExitCode> => {
+const list = async (values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   refuseOptions('list', values, ['raw']);
   const filter = { ...parsePeriod(values), cause: values.cause, stage: values.stage };
   const pipeline = await connect(values);
@@ -91,7 +83,7 @@ const writeRaw = async (pipeline: ApiClient, error: ErrorSummary): Promise<ExitC
   return 0;
 };
 
-const show = async (id: string, values: Values): Promise<ExitCode> => {
+const show = async (id: string, values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   refuseOptions('show', values, ['each', 'cause', 'stage', 'last', 'since', 'until']);
   if (values.raw) refuseOptions('--raw', values, ['json']);
   if (values.raw && process.stdout.isTTY) throw new UsageError('--raw writes to a file or a pipe, not to a terminal');
@@ -115,10 +107,7 @@ const show = async (id: string, values: Values): Promise<ExitCode> => {
   return 0;
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, OPTIONS);
-  const [action = 'list', id, ...extra] = positionals;
-  refuseExtra(extra);
+export const run = async (values: Values<typeof OPTIONS>, [action = 'list', id]: string[]): Promise<ExitCode> => {
   if (action === 'show' && id) return show(id, values);
   if (action === 'list' && id === undefined) return list(values);
   throw new UsageError('write `wardwire errors list` or `wardwire errors show ID`');

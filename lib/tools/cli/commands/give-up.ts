@@ -1,22 +1,18 @@
-import { UsageError } from '../../../core/errors.ts';
 import { printJson } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { connectToChange } from '../operating/confirm.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, refuseExtra } from '../operating/options.ts';
+import { PIPELINE_OPTIONS } from '../operating/options.ts';
 
-export const help = `Usage: wardwire give-up STAGE [OPTIONS]
+export const operands = '<STAGE>';
 
+export const description = `\
 A partition waits when several records in a row fail at one step of a stage or route, since that looks like an outage.
 This says that the records are at fault. The partitions that wait now send each record that keeps failing there to the
-error topic, until the step next succeeds. \`wardwire replay\` brings them back.
+error topic, until the step next succeeds. \`wardwire replay\` brings them back.`;
 
-${PIPELINE_HELP}`;
+export const OPTIONS = PIPELINE_OPTIONS;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, PIPELINE_OPTIONS);
-  const [stage, ...extra] = positionals;
-  if (!stage) throw new UsageError('name a stage or route, as in `wardwire give-up store`');
-  refuseExtra(extra);
+export const run = async (values: Values<typeof OPTIONS>, [stage = '']: string[]): Promise<ExitCode> => {
   const pipeline = await connectToChange(values);
   const done = await pipeline.call('change/give-up', { stage });
   if (values.json) printJson(done);

@@ -3,12 +3,12 @@ import { copyFile, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
 import { packageRoot } from '../../../core/paths.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { refuseExtra } from '../operating/options.ts';
+import type { ExitCode } from '../command.ts';
 import { completePackageJson } from '../package-json.ts';
 
-export const help = `Usage: wardwire init [DIRECTORY]
+export const operands = '[DIRECTORY]';
 
+export const description = `\
 Writes a CDK app that deploys Wardwire, with a configuration and a test to start from. DIRECTORY is a project that has
 Wardwire installed, and by default the current one. A file that is already there is left as it is, but package.json
 gains "type": "module" and a test script where it has none.`;
@@ -22,9 +22,7 @@ Next:
   npx wardwire dev     # try it on a local Kafka
   npx cdk deploy --all --parameters wardwire:Timezone=ZONE`;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const [directory = '.', ...extra] = parseOptions(args, {}).positionals;
-  refuseExtra(extra);
+export const run = async (_: object, [directory = '.']: string[]): Promise<ExitCode> => {
   try {
     await mkdir(directory, { recursive: true });
     console.log(`${completePackageJson(directory)} ${join(directory, 'package.json')}`);

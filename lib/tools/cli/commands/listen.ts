@@ -3,31 +3,22 @@ import { sendMessages } from '../../../api/client/send.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { type ListenerTls, startListener } from '../../../pipeline/listener/listener.ts';
 import { formatCount, printJson, remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { connectToChange } from '../operating/confirm.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra } from '../operating/options.ts';
+import { PIPELINE_OPTIONS, parseWholeNumber } from '../operating/options.ts';
 
-export const help = `Usage: wardwire listen [OPTIONS]
-
+export const description = `\
 Receives HL7 v2 over MLLP for a running pipeline, and acknowledges each message once Kafka has it. Ctrl-C stops it after
-the messages in hand.
+the messages in hand.`;
 
-  --port NUMBER     Default 2575
-  --host ADDRESS    Default 127.0.0.1. Give 0.0.0.0 to let other machines in
-  --cert FILE       With --key: use TLS. Both are PEM
-  --key FILE
-  --client-ca FILE  Admit only senders with a certificate that this authority signed
-  --single-ack      Answer each message exactly once, whatever its MSH-15 and MSH-16 ask for
-${PIPELINE_HELP}`;
-
-const OPTIONS = {
+export const OPTIONS = {
+  port: { value: 'NUMBER', default: '2575', help: 'The port to listen on' },
+  host: { value: 'ADDRESS', default: '127.0.0.1', help: 'Give 0.0.0.0 to let other machines in' },
+  cert: { value: 'FILE', help: 'Use TLS with this PEM certificate' },
+  key: { value: 'FILE', help: "The certificate's PEM private key" },
+  'client-ca': { value: 'FILE', help: 'Admit only senders with a certificate that this authority signed' },
+  'single-ack': { help: 'Answer each message exactly once, whatever its MSH-15 and MSH-16 ask for' },
   ...PIPELINE_OPTIONS,
-  port: { type: 'string', default: '2575' },
-  host: { type: 'string', default: '127.0.0.1' },
-  cert: { type: 'string' },
-  key: { type: 'string' },
-  'client-ca': { type: 'string' },
-  'single-ack': { type: 'boolean' },
 } as const;
 
 const readPem = (file: string): Promise<string> =>
@@ -43,9 +34,7 @@ const readTls = async (cert?: string, key?: string, clientCa?: string): Promise<
   };
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, OPTIONS);
-  refuseExtra(positionals);
+export const run = async (values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   const { host } = values;
   const port = parseWholeNumber('port', values.port, 0, 65_535);
   const tls = await readTls(values.cert, values.key, values['client-ca']);

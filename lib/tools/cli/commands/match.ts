@@ -6,20 +6,25 @@ import type { ResourceEvent } from '../../../fhir/event.ts';
 import { resourceTypes } from '../../../search/definitions.ts';
 import { splitJson } from '../../../search/json-splitter.ts';
 import { remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { explainer, loadRules, matcher } from '../match-report.ts';
 import { sizeOf, writeOut } from '../streams.ts';
 
-export const help = `Usage: wardwire match --subscriptions FILE [OPTIONS] [FILE...]
+export const operands = '[FILE...]';
 
+export const forms = ['--subscriptions FILE [options] [FILE...]'];
+
+export const description = `\
 Prints {"subscription":"ID","resource":"Type/id"} for each match. FILE holds FHIR R4 resources, bundles or messages of
-Smile CDR or HAPI, as NDJSON or JSON. No FILE, or -, is stdin.
+Smile CDR or HAPI, as NDJSON or JSON. No FILE, or -, is stdin.`;
 
-  --subscriptions FILE  R4 Subscriptions, as NDJSON, JSON, an array or a Bundle
-  --explain             Say for every subscription and resource why it did or did not match
-  --only ID             Try only this subscription
-  --timezone ZONE       The IANA zone of dates without an offset (default: UTC)
-  --base-url URL        The FHIR server whose absolute references equal their relative forms`;
+export const OPTIONS = {
+  subscriptions: { value: 'FILE', help: 'R4 Subscriptions, as NDJSON, JSON, an array or a Bundle' },
+  explain: { help: 'Say for every subscription and resource why it did or did not match' },
+  only: { value: 'ID', help: 'Try only this subscription' },
+  timezone: { value: 'ZONE', help: 'The IANA zone of dates without an offset (default: UTC)' },
+  'base-url': { value: 'URL', help: 'The FHIR server whose absolute references equal their relative forms' },
+} as const;
 
 const OUTPUT_CHUNK = 1 << 16;
 
@@ -60,16 +65,9 @@ const matchFile = async (file: string, report: (event: ResourceEvent) => string)
   return isWhole;
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, {
-    subscriptions: { type: 'string' },
-    explain: { type: 'boolean' },
-    only: { type: 'string' },
-    timezone: { type: 'string' },
-    'base-url': { type: 'string' },
-  });
+export const run = async (values: Values<typeof OPTIONS>, named: string[]): Promise<ExitCode> => {
   const { subscriptions, only, timezone, 'base-url': baseUrl } = values;
-  const files = positionals.length ? positionals : ['-'];
+  const files = named.length ? named : ['-'];
   if (!subscriptions) throw new UsageError('name the subscriptions: wardwire match --subscriptions FILE [FILE...]');
   if (subscriptions === '-' && files.includes('-'))
     throw new UsageError('stdin cannot hold both the subscriptions and the resources');

@@ -1,23 +1,25 @@
 import { EXAMPLE_ERRORS } from '../../local/example.ts';
 import { takeStock } from '../../local/outcome.ts';
 import { formatCount, remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { LOCAL_HELP, LOCAL_OPTIONS } from '../local/options.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { LOCAL_OPTIONS } from '../local/options.ts';
 import { withSession } from '../local/session.ts';
 import { settle } from '../local/settle.ts';
 import { formatSummary } from '../local/summary.ts';
 
-export const help = `Usage: wardwire run [OPTIONS] [FILE...]
+export const operands = '[FILE...]';
 
+export const description = `\
 Starts the whole pipeline on a local Kafka, sends the files, waits until each message is delivered or archived as an
 error, says what became of them and stops. After five minutes with no progress it lists what is left, and exits 1.
-With no arguments it runs the example. Otherwise no FILE, or -, is stdin.
+With no arguments it runs the example. Otherwise no FILE, or -, is stdin.`;
 
-${LOCAL_HELP}`;
+export const OPTIONS = LOCAL_OPTIONS;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args.length ? args : ['--example'], LOCAL_OPTIONS);
-  const files = positionals.length || values.example || values.produce ? positionals : ['-'];
+export const run = async (given: Values<typeof OPTIONS>, named: string[]): Promise<ExitCode> => {
+  const isBare = !named.length && Object.values(given).every((value) => value === undefined);
+  const values = isBare ? { ...given, example: true } : given;
+  const files = named.length || values.example || values.produce ? named : ['-'];
   return withSession(values, files, async ({ pipeline, operator, subscriptionIds, held, send }) => {
     if (files.includes('-') && process.stdin.isTTY) remark('Reading messages from stdin. End them with Ctrl-D');
     const { sent, refused } = await send();

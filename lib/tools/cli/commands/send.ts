@@ -1,26 +1,26 @@
 import { sendMessages } from '../../../api/client/send.ts';
 import type { OutageError } from '../../../core/errors.ts';
 import { formatCount, printable, printJson, remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { connectToChange } from '../operating/confirm.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS } from '../operating/options.ts';
+import { PIPELINE_OPTIONS } from '../operating/options.ts';
 import { createProgress } from '../operating/progress.ts';
 import { messagesIn, sizeOf } from '../streams.ts';
 
-export const help = `Usage: wardwire send [FILE...] [OPTIONS]
+export const operands = '[FILE...]';
 
+export const description = `\
 Sends HL7 v2 messages to a running pipeline, in order. A file may hold any number, plain, in a batch or in MLLP
 frames. No FILE, or -, is stdin. Text that is no message is refused here; a faulty message is sent, and then appears
-in \`wardwire errors\`.
+in \`wardwire errors\`.`;
 
-${PIPELINE_HELP}`;
+export const OPTIONS = PIPELINE_OPTIONS;
 
 /** How long an outage is waited out for a pipe, which unlike a file cannot be read again. */
 const PATIENCE_SECONDS = 30;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, PIPELINE_OPTIONS);
-  const files = positionals.length ? positionals : ['-'];
+export const run = async (values: Values<typeof OPTIONS>, named: string[]): Promise<ExitCode> => {
+  const files = named.length ? named : ['-'];
   const sizes = await Promise.all(files.map(sizeOf));
   const pipeline = await connectToChange(values);
   const hasPipe = sizes.includes(undefined);

@@ -3,14 +3,13 @@ import { connect } from '../../../api/client/connect.ts';
 import { readStatus } from '../../../api/client/status.ts';
 import { formatCount, formatTable, printJson } from '../../text/terminal.ts';
 import { formatAge, formatTime } from '../../text/time.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, refuseExtra } from '../operating/options.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { PIPELINE_OPTIONS } from '../operating/options.ts';
 
-export const help = `Usage: wardwire status [OPTIONS]
+export const description = `\
+Shows each feed's last message, each stage's rate, lag and open errors, and each subscription's parked deliveries.`;
 
-Shows each feed's last message, each stage's rate, lag and open errors, and each subscription's parked deliveries.
-
-${PIPELINE_HELP}`;
+export const OPTIONS = PIPELINE_OPTIONS;
 
 /** Past this many, subscriptions that are well are only counted. */
 const LISTED_SUBSCRIPTIONS = 20;
@@ -61,9 +60,7 @@ const subscriptionsOf = ({ subscriptions }: Status): string => {
     .join('\n');
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, PIPELINE_OPTIONS);
-  refuseExtra(positionals);
+export const run = async (values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   const pipeline = await connect(values);
   const status = await readStatus(pipeline);
   if (values.json) printJson(status);

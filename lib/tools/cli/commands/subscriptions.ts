@@ -6,32 +6,34 @@ import { PermanentError, UsageError } from '../../../core/errors.ts';
 import { isId } from '../../../fhir/resource.ts';
 import { readSubscriptionsFile } from '../../../search/subscriptions-file.ts';
 import { formatBlock, formatCount, formatTable, printable, printJson, remark } from '../../text/terminal.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
+import type { ExitCode, Values } from '../command.ts';
 import { connectToChange } from '../operating/confirm.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, refuseExtra, refuseOptions } from '../operating/options.ts';
+import { PIPELINE_OPTIONS, refuseOptions } from '../operating/options.ts';
 
-export const help = `Usage: wardwire subscriptions [list] [OPTIONS]
-       wardwire subscriptions add [FILE...] [OPTIONS]
-       wardwire subscriptions add --criteria TEXT --endpoint URL [--id ID] [--header 'NAME: VALUE']... [OPTIONS]
-       wardwire subscriptions test|pause|resume|remove ID... [OPTIONS]
+export const operands = '[ACTION] [FILE|ID...]';
 
+export const forms = [
+  '[list] [options]',
+  'add [FILE...] [options]',
+  "add --criteria TEXT --endpoint URL [--id ID] [--header 'NAME: VALUE']... [options]",
+  'test|pause|resume|remove ID... [options]',
+];
+
+export const description = `\
 add      Stores FHIR R4 Subscriptions (JSON, NDJSON or a Bundle), or a rest-hook made from the options. One whose id
          is taken replaces the earlier one.
 test     Sends a synthetic notification, and shows the answer.
 pause    Parks its notifications until resume.
 resume   Ends a pause, or a wait between retries.
-remove   Deletes it. What is parked for it goes to the error archive.
+remove   Deletes it. What is parked for it goes to the error archive.`;
 
-${PIPELINE_HELP}`;
-
-const OPTIONS = {
+export const OPTIONS = {
+  criteria: { value: 'TEXT', help: 'For add: what to be told of, such as Observation?status=final' },
+  endpoint: { value: 'URL', help: 'For add: where to send it' },
+  id: { value: 'ID', help: "For add: the subscription's id (default: a random one)" },
+  header: { value: 'TEXT', isRepeatable: true, help: "For add: a header to send, as 'NAME: VALUE'" },
   ...PIPELINE_OPTIONS,
-  criteria: { type: 'string' },
-  endpoint: { type: 'string' },
-  id: { type: 'string' },
-  header: { type: 'string', multiple: true },
 } as const;
-type Values = ReturnType<typeof parseOptions<typeof OPTIONS>>['values'];
 
 interface Done {
   readonly data: unknown;
@@ -70,7 +72,7 @@ const ACTIONS: Readonly<Record<string, (pipeline: Connected, id: string) => Prom
 /** Does each in turn. One that is refused does not stop the rest. */
 const doEach = async (
   jobs: readonly (readonly [string, () => Promise<Done>])[],
-  { json }: Values,
+  { json }: Values<typeof OPTIONS>,
 ): Promise<ExitCode> => {
   let exitCode: ExitCode = 0;
   for (const [where, job] of jobs) {
@@ -88,7 +90,7 @@ const doEach = async (
   return exitCode;
 };
 
-const toAdd = async (files: readonly string[], { criteria, endpoint, id, header }: Values) => {
+const toAdd = async (files: readonly string[], { criteria, endpoint, id, header }: Values<typeof OPTIONS>) => {
   if ((criteria ?? endpoint ?? id ?? header) === undefined)
     return (
       await Promise.all((files.length ? files : ['-']).map((file) => readSubscriptionsFile(file, () => randomUUID())))
@@ -107,7 +109,7 @@ const toAdd = async (files: readonly string[], { criteria, endpoint, id, header 
   return [{ resource, where: 'add' }];
 };
 
-const add = async (files: readonly string[], values: Values): Promise<ExitCode> => {
+const add = async (files: readonly string[], values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   const given = await toAdd(files, values);
   if (!given.length) throw new UsageError('the input holds no Subscription');
   const pipeline = await connectToChange(values);
@@ -121,7 +123,7 @@ const add = async (files: readonly string[], values: Values): Promise<ExitCode> 
   );
 };
 
-const list = async (values: Values): Promise<ExitCode> => {
+const list = async (values: Values<typeof OPTIONS>): Promise<ExitCode> => {
   const views = await listSubscriptions(await connect(values));
   const rows = views.map(({ resource: { id, status, criteria, channel }, isPaused, parked }) => [
     id,
@@ -136,13 +138,11 @@ const list = async (values: Values): Promise<ExitCode> => {
   return 0;
 };
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, OPTIONS);
-  const [name = 'list', ...rest] = positionals;
+export const run = async (values: Values<typeof OPTIONS>, [name = 'list', ...rest]: string[]): Promise<ExitCode> => {
   if (name === 'add') return add(rest, values);
   refuseOptions(name, values, ['criteria', 'endpoint', 'id', 'header']);
   if (name === 'list') {
-    refuseExtra(rest);
+    if (rest.length) throw new UsageError(`did not expect "${rest[0]}". --help gives the usage`);
     return list(values);
   }
   const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined;

@@ -3,35 +3,28 @@ import { connect } from '../../../api/client/connect.ts';
 import { UsageError } from '../../../core/errors.ts';
 import type { Span } from '../../../runtime/kafka/span.ts';
 import { printJson, remark } from '../../text/terminal.ts';
-import { PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../../text/time.ts';
+import { parsePeriod } from '../../text/time.ts';
 import { formatHeading, formatValue } from '../../text/views.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra } from '../operating/options.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { PERIOD_OPTIONS, PIPELINE_OPTIONS, parseWholeNumber } from '../operating/options.ts';
 
-export const help = `Usage: wardwire tail TOPIC [OPTIONS]
+export const operands = '<TOPIC>';
 
+export const description = `\
 Prints a topic's newest records. It joins no group and commits no offset. TOPIC is a name, or one of hl7v2, bundles,
-matching, delivery, errors and audit.
+matching, delivery, errors and audit.`;
 
-  -n, --last N      The newest N records (10; with --since, all)
-  -f, --follow      Go on printing as records arrive
-  --full            Print each value whole
-${PERIOD_HELP}
-${PIPELINE_HELP}`;
+export const OPTIONS = {
+  last: { value: 'N', short: 'n', help: 'The newest N records (default: 10; with --since, all)' },
+  follow: { short: 'f', help: 'Go on printing as records arrive' },
+  full: { help: 'Print each value whole' },
+  ...PERIOD_OPTIONS,
+  ...PIPELINE_OPTIONS,
+} as const;
 
 const POLL_MS = 1000;
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, {
-    ...PIPELINE_OPTIONS,
-    ...PERIOD_OPTIONS,
-    last: { type: 'string', short: 'n' },
-    follow: { type: 'boolean', short: 'f' },
-    full: { type: 'boolean' },
-  });
-  const [topic, ...extra] = positionals;
-  if (!topic) throw new UsageError('name a topic, as in `wardwire tail hl7v2`');
-  refuseExtra(extra);
+export const run = async (values: Values<typeof OPTIONS>, [topic = '']: string[]): Promise<ExitCode> => {
   if (values.follow && values.until) throw new UsageError('--follow cannot go with --until');
   const period = parsePeriod(values);
   const count = values.last ?? (values.since ? undefined : '10');

@@ -4,22 +4,27 @@ import { findMessages, type Trace, traceMessages } from '../../../api/client/tra
 import type { RecordView } from '../../../api/records.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { formatBlock, formatCount, formatTable, printable, printJson, remark } from '../../text/terminal.ts';
-import { PERIOD_HELP, PERIOD_OPTIONS, parsePeriod } from '../../text/time.ts';
+import { parsePeriod } from '../../text/time.ts';
 import { cellsOf, formatHeading, formatValue } from '../../text/views.ts';
-import { type ExitCode, parseOptions } from '../command.ts';
-import { PIPELINE_HELP, PIPELINE_OPTIONS, parseWholeNumber, refuseExtra } from '../operating/options.ts';
+import type { ExitCode, Values } from '../command.ts';
+import { PERIOD_OPTIONS, PIPELINE_OPTIONS, parseWholeNumber } from '../operating/options.ts';
 
-export const help = `Usage: wardwire trace ID | --patient ID | --control-id ID [OPTIONS]
+export const operands = '[ID]';
 
+export const forms = ['ID | --patient ID | --control-id ID [options]'];
+
+export const description = `\
 Follows messages through the pipeline: each with its bundle, its matches and its deliveries. A bare ID is tried as
-both a patient and a control id. Exits 1 when no message is found.
+both a patient and a control id. Exits 1 when no message is found.`;
 
-  --patient ID      The patient's identifier, alone or as AUTHORITY|ID
-  --control-id ID   MSH-10
-  --last N          Show the newest N messages (10)
-  --full            Print each message and bundle whole
-${PERIOD_HELP}
-${PIPELINE_HELP}`;
+export const OPTIONS = {
+  patient: { value: 'ID', help: "The patient's identifier, alone or as AUTHORITY|ID" },
+  'control-id': { value: 'ID', help: 'MSH-10' },
+  last: { value: 'N', default: '10', help: 'Show the newest N messages' },
+  full: { help: 'Print each message and bundle whole' },
+  ...PERIOD_OPTIONS,
+  ...PIPELINE_OPTIONS,
+} as const;
 
 const summarize = ({ value, isTruncated }: RecordView): string => {
   if (isTruncated) return 'too large to list';
@@ -48,17 +53,7 @@ const formatTrace = ({ origin, record, bundle, steps }: Trace, isFull: boolean |
     .filter(Boolean)
     .join('\n');
 
-export const run = async (args: string[]): Promise<ExitCode> => {
-  const { values, positionals } = parseOptions(args, {
-    ...PIPELINE_OPTIONS,
-    ...PERIOD_OPTIONS,
-    patient: { type: 'string' },
-    'control-id': { type: 'string' },
-    last: { type: 'string', default: '10' },
-    full: { type: 'boolean' },
-  });
-  const [id, ...extra] = positionals;
-  refuseExtra(extra);
+export const run = async (values: Values<typeof OPTIONS>, [id]: string[]): Promise<ExitCode> => {
   if ([id, values.patient, values['control-id']].filter(Boolean).length !== 1)
     throw new UsageError('name one patient or one control id, as in `wardwire trace --patient 12345`');
   const last = parseWholeNumber('last', values.last, 1, 1000);

@@ -5,10 +5,10 @@ import { UsageError } from '../../../core/errors.ts';
 import { formatCount, printJson, remark } from '../../text/terminal.ts';
 import type { ExitCode } from '../command.ts';
 
-export const CONFIRM_OPTIONS = { yes: { type: 'boolean', short: 'y' }, 'dry-run': { type: 'boolean' } } as const;
-
-export const CONFIRM_HELP = `  --dry-run         Only count
-  -y, --yes         Send without asking`;
+export const CONFIRM_OPTIONS = {
+  'dry-run': { help: 'Only count' },
+  yes: { short: 'y', help: 'Send without asking' },
+} as const;
 
 interface Words {
   /** What was chosen, in the singular. */
