@@ -4,7 +4,7 @@ import { HEADER } from '../core/headers.ts';
 import { identifyMessage, type MessageIdentity } from '../pipeline/ingest/ingest.ts';
 import { fetchBody } from '../runtime/kafka/bodies.ts';
 import { originOf } from '../runtime/kafka/event.ts';
-import { type Position, parsePosition } from '../runtime/kafka/headers.ts';
+import { type Position, parsePosition } from '../runtime/kafka/span.ts';
 import type { StageRecord } from '../runtime/kafka/stage.ts';
 import type { Services } from './operation.ts';
 

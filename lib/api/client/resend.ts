@@ -1,7 +1,7 @@
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { MAIN_LINE, sourceTopicOf } from '../../pipeline/topology/stages.ts';
-import { parsePosition } from '../../runtime/kafka/headers.ts';
+import { parsePosition } from '../../runtime/kafka/span.ts';
 import type { Swept } from '../resend/sweep.ts';
 import { withClaim } from './claim.ts';
 import type { ApiClient, Input } from './client.ts';

@@ -1,5 +1,5 @@
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
-import { formatPosition, type Position, parsePosition } from '../../runtime/kafka/headers.ts';
+import { formatPosition, type Position, parsePosition } from '../../runtime/kafka/span.ts';
 import type { Step } from '../operations/trace.ts';
 import type { RecordView } from '../records.ts';
 import type { ApiClient, Input } from './client.ts';

@@ -1,9 +1,16 @@
 import { z } from 'zod';
 import { mapPooled } from '../../core/concurrency.ts';
-import { formatPosition } from '../../runtime/kafka/headers.ts';
 import { envelopeSize } from '../../runtime/kafka/record.ts';
 import { readAt, scan, scanAll } from '../../runtime/kafka/scan.ts';
-import { isOpen, periodSchema, positionSchema, type Span, spanSchema, topicSchema } from '../../runtime/kafka/span.ts';
+import {
+  formatPosition,
+  isOpen,
+  periodSchema,
+  positionSchema,
+  type Span,
+  spanSchema,
+  topicSchema,
+} from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Context, operation } from '../operation.ts';
 import { ANSWER_BYTES, type RecordView, viewOf } from '../records.ts';

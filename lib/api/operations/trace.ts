@@ -8,9 +8,16 @@ import {
 } from '../../runtime/kafka/audit.ts';
 import { failureOf } from '../../runtime/kafka/error-record.ts';
 import { originOf } from '../../runtime/kafka/event.ts';
-import { type Position, parsePosition } from '../../runtime/kafka/headers.ts';
 import { scanAll } from '../../runtime/kafka/scan.ts';
-import { isWithin, type Period, periodSchema, type Span, spanSchema } from '../../runtime/kafka/span.ts';
+import {
+  isWithin,
+  type Period,
+  type Position,
+  parsePosition,
+  periodSchema,
+  type Span,
+  spanSchema,
+} from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Context, operation } from '../operation.ts';
 import { identify, isPatient, valueOrEmpty } from '../records.ts';

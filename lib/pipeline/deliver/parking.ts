@@ -3,7 +3,7 @@ import { finishAll } from '../../core/concurrency.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import type { Bucket } from '../../runtime/aws/bucket.ts';
 import type { Table } from '../../runtime/aws/table.ts';
-import { writeAll } from '../../runtime/aws/table-batches.ts';
+import { writeAll } from '../../runtime/aws/table.ts';
 import { indexHeaders } from '../../runtime/kafka/event.ts';
 import { type Envelope, fromEnvelope, toEnvelope } from '../../runtime/kafka/record.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';

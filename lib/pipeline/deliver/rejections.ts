@@ -1,7 +1,6 @@
 import { DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
 import { finishAll } from '../../core/concurrency.ts';
-import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
-import { queryAll } from '../../runtime/aws/table-batches.ts';
+import { isConditionFailure, queryAll, type Table } from '../../runtime/aws/table.ts';
 import { MAX_PARKED_DAYS } from './attempt-history.ts';
 
 const REJECTING = 'parked#rejecting';

@@ -30,7 +30,7 @@ export interface Archive {
 const RECORDS = 'errors/records/';
 const REPLAYED = 'errors/replayed/';
 
-const nameOf = ({ failedAt, stage, code, id }: ErrorName) => `${RECORDS}${failedAt}/${stage}/${code}/${id}.json`;
+const objectKeyOf = ({ failedAt, stage, code, id }: ErrorName) => `${RECORDS}${failedAt}/${stage}/${code}/${id}.json`;
 
 /** Each error once, with whether it was replayed. */
 export const summarizeErrors = (names: readonly ErrorName[], replayedIds: readonly string[]): ErrorSummary[] => {
@@ -47,11 +47,11 @@ export const openArchive = (bucket: Bucket): Archive => ({
       ...failure,
       value: value.toString('base64'),
     };
-    return bucket.put(nameOf(archived), JSON.stringify(archived), signal);
+    return bucket.put(objectKeyOf(archived), JSON.stringify(archived), signal);
   },
 
   async *names(from) {
-    const start = from && ('id' in from ? nameOf(from) : RECORDS + from.toISOString());
+    const start = from && ('id' in from ? objectKeyOf(from) : RECORDS + from.toISOString());
     for await (const name of bucket.list(RECORDS, start)) {
       const [failedAt = '', stage = '', code = '', id = ''] = name.slice(RECORDS.length, -'.json'.length).split('/');
       yield { id, failedAt, stage, code };
@@ -67,7 +67,7 @@ export const openArchive = (bucket: Bucket): Archive => ({
   },
 
   async read(name) {
-    const stored = await bucket.get(nameOf(name));
+    const stored = await bucket.get(objectKeyOf(name));
     return stored && JSON.parse(stored.toString());
   },
 

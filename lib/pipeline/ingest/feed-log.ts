@@ -15,7 +15,7 @@ export interface Feed {
   readonly late: number;
 }
 
-const keyOf = (feed: string) => ({ pk: PARTITION_KEY, sk: `#${feed.slice(0, MAX_NAME_LENGTH)}` });
+const itemKeyOf = (feed: string) => ({ pk: PARTITION_KEY, sk: `#${feed.slice(0, MAX_NAME_LENGTH)}` });
 
 /** Keeps when each feed was last heard from, which for a silent feed no recent record could say. */
 export const createFeedLog = ({ client, name }: Table) => {
@@ -24,7 +24,7 @@ export const createFeedLog = ({ client, name }: Table) => {
   const write = async (feed: string, time: number): Promise<void> => {
     const update = new UpdateCommand({
       TableName: name,
-      Key: keyOf(feed),
+      Key: itemKeyOf(feed),
       UpdateExpression: 'SET formatVersion = :version, lastMessageAt = :time, expiresAt = :expiry',
       ConditionExpression: 'attribute_not_exists(lastMessageAt) OR lastMessageAt < :time',
       ExpressionAttributeValues: { ':version': 1, ':time': time, ':expiry': Math.floor(time / 1000) + KEPT_SECONDS },
@@ -46,7 +46,7 @@ export const createFeedLog = ({ client, name }: Table) => {
       const add = ([feed, count]: [string, number]) =>
         new UpdateCommand({
           TableName: name,
-          Key: keyOf(feed),
+          Key: itemKeyOf(feed),
           UpdateExpression: 'ADD late :count',
           ExpressionAttributeValues: { ':count': count },
         });

@@ -2,7 +2,6 @@ import type { Converter, MessageSummary } from '../../convert/converter.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
-import { feedKeyOf } from './feed-key.ts';
 
 type Summarizer = Pick<Converter, 'summarize' | 'senderOf'>;
 
@@ -17,6 +16,13 @@ export interface Ingested extends MessageIdentity {
 
 /** Unlike a value, a key cannot move to S3, so Kafka would refuse a huge one for ever. */
 const MAX_KEY_LENGTH = 1000;
+
+const FEED_KEY_PREFIX = 'feed:';
+
+/** The key of a message that concerns no patient, so that it keeps its order within its feed. */
+export const feedKeyOf = (feed: string): string => FEED_KEY_PREFIX + feed;
+
+export const isFeedKey = (key: string | undefined): boolean => key?.startsWith(FEED_KEY_PREFIX) === true;
 
 const summarize = (converter: Summarizer, message: Buffer | string): Omit<Ingested, 'record'> => {
   try {

@@ -4,8 +4,7 @@ import { BatchGetCommand, DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamod
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
 import { pausing, retryUntil } from '../../core/retry.ts';
-import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
-import { queryPages } from '../../runtime/aws/table-batches.ts';
+import { isConditionFailure, queryPages, type Table } from '../../runtime/aws/table.ts';
 
 export interface ItemKey {
   readonly pk: string;

@@ -13,7 +13,7 @@ import type { ResourceEvent } from '../../fhir/event.ts';
 import { isObject, objectsIn, parseExactJson } from '../../fhir/json.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import { arrivalTimeOf, originOf } from '../../runtime/kafka/event.ts';
-import { formatPosition, parsePosition } from '../../runtime/kafka/headers.ts';
+import { formatPosition, parsePosition } from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { type Attachments, MAX_INLINE_LENGTH, mayHoldPointer } from './attachments.ts';
 import type { Cause } from './events.ts';

@@ -4,7 +4,7 @@ import { finishAll } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { logger } from '../../core/telemetry.ts';
 import type { Table } from '../../runtime/aws/table.ts';
-import { queryAll } from '../../runtime/aws/table-batches.ts';
+import { queryAll } from '../../runtime/aws/table.ts';
 import { type CriteriaOptions, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
 import {
   MAX_COPY_AGE_MS,

@@ -1,6 +1,5 @@
 import { DeleteCommand, GetCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
-import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
-import { queryAll } from '../../runtime/aws/table-batches.ts';
+import { isConditionFailure, queryAll, type Table } from '../../runtime/aws/table.ts';
 
 const QUEUES = 'parked#';
 /**

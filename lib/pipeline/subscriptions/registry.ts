@@ -3,8 +3,7 @@ import type { Subscription as SubscriptionResource } from 'fhir/r4.d.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { isObject, type JsonObject } from '../../fhir/json.ts';
 import { isId } from '../../fhir/resource.ts';
-import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
-import { queryAll, writeAll } from '../../runtime/aws/table-batches.ts';
+import { isConditionFailure, queryAll, type Table, writeAll } from '../../runtime/aws/table.ts';
 import type { Policy } from './channel.ts';
 import { type Health, readHealth } from './health.ts';
 import {

@@ -5,9 +5,8 @@ import { describeSafely, PermanentError } from '../../core/errors.ts';
 import { HEADER } from '../../core/headers.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import type { Stage, StageRecord } from '../../runtime/kafka/stage.ts';
-import { feedKeyOf } from '../ingest/feed-key.ts';
 import type { createFeedLog } from '../ingest/feed-log.ts';
-import { identifyMessage } from '../ingest/ingest.ts';
+import { feedKeyOf, identifyMessage } from '../ingest/ingest.ts';
 
 export interface TransformOptions {
   readonly converter: Converter;

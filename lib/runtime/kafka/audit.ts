@@ -1,5 +1,5 @@
-import { parsePosition } from './headers.ts';
 import type { OutgoingRecord } from './record.ts';
+import { parsePosition } from './span.ts';
 import type { Note } from './stage.ts';
 
 export interface AuditEntry {

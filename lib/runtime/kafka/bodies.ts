@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { describeSafely, OutageError, PermanentError } from '../../core/errors.ts';
 import type { Bucket } from '../aws/bucket.ts';
-import { parseJsonHeader } from './headers.ts';
+import { parseJsonHeader } from './record.ts';
 
 const Pointer = z.object({
   version: z.literal(1),

@@ -5,15 +5,16 @@ import { HEADER } from '../../core/headers.ts';
 import type { Bucket } from '../aws/bucket.ts';
 import { fetchBody, storeBody } from './bodies.ts';
 import { listHeaders, originOf } from './event.ts';
-import { formatPosition, parseJsonHeader } from './headers.ts';
 import {
   type Envelope,
   envelopeSize,
   groupHeaders,
   MAX_ENVELOPE_BYTES,
   type OutgoingRecord,
+  parseJsonHeader,
   toEnvelope,
 } from './record.ts';
+import { formatPosition } from './span.ts';
 import type { StageRecord } from './stage.ts';
 
 // The stage and the code reach alerts and object names, so they are held to plain words.

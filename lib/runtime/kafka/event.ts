@@ -1,6 +1,6 @@
 import { HEADER } from '../../core/headers.ts';
-import { formatPosition } from './headers.ts';
 import type { HeaderList } from './record.ts';
+import { formatPosition } from './span.ts';
 import type { StageRecord } from './stage.ts';
 
 /** A record as Lambda really sends it, which the published types get wrong. */

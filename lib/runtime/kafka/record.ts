@@ -1,3 +1,5 @@
+import type { z } from 'zod';
+
 export type HeaderValue = Buffer | string;
 
 /** What the producer writes. */
@@ -58,4 +60,14 @@ export const envelopeSize = ({ key, headers }: Pick<OutgoingRecord, 'key' | 'hea
 export const groupHeaders = (listed: Iterable<readonly [string, Buffer]>): Record<string, Buffer[]> => {
   const grouped = Map.groupBy(listed, ([name]) => name);
   return Object.fromEntries([...grouped].map(([name, entries]) => [name, entries.map(([, value]) => value)]));
+};
+
+/** Unset where the header is missing or malformed. */
+export const parseJsonHeader = <Shape>(header: Buffer | string | undefined, schema: z.ZodType<Shape>) => {
+  if (header === undefined) return undefined;
+  try {
+    return schema.parse(JSON.parse(header.toString()));
+  } catch {
+    return undefined;
+  }
 };

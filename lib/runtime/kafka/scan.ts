@@ -1,7 +1,7 @@
 import { mapPooled } from '../../core/concurrency.ts';
 import { UsageError } from '../../core/errors.ts';
-import type { Position } from './headers.ts';
 import type { TopicReader } from './reader.ts';
+import type { Position } from './span.ts';
 import { isOpen, type Span } from './span.ts';
 import type { StageRecord } from './stage.ts';
 

@@ -1,3 +1,4 @@
+// Places in Kafka: one record's position, a span of offsets, and a period of time.
 import { z } from 'zod';
 
 const index = z.number().int().nonnegative();
@@ -5,6 +6,14 @@ const index = z.number().int().nonnegative();
 export const topicSchema = z.string().regex(/^[\w.-]{1,249}$/, 'a name has only letters, digits, ".", "_" and "-"');
 
 export const positionSchema = z.object({ topic: topicSchema, partition: index, offset: index });
+export type Position = Readonly<z.infer<typeof positionSchema>>;
+
+export const formatPosition = ({ topic, partition, offset }: Position): string => `${topic}:${partition}:${offset}`;
+
+export const parsePosition = (text: string): Position | undefined => {
+  const [, topic, partition, offset] = /^([\w.-]+):(\d+):(\d+)$/.exec(text) ?? [];
+  return topic ? { topic, partition: Number(partition), offset: Number(offset) } : undefined;
+};
 
 /** The offsets of one partition from `from` up to, but without, `to`. Cursors are made of these. */
 export const spanSchema = z.object({ topic: topicSchema, partition: index, from: index, to: index });

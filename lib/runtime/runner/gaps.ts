@@ -4,9 +4,9 @@ import { finishAll } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
 import { count, logger } from '../../core/telemetry.ts';
 import { listHeaders } from '../kafka/event.ts';
-import { formatPosition } from '../kafka/headers.ts';
 import type { TopicReader } from '../kafka/reader.ts';
 import type { Span } from '../kafka/span.ts';
+import { formatPosition } from '../kafka/span.ts';
 import type { StageRecord } from '../kafka/stage.ts';
 
 export type GapReader = Pick<TopicReader, 'page' | 'close'>;

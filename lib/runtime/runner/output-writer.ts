@@ -5,9 +5,9 @@ import type { Bucket } from '../aws/bucket.ts';
 import { type AuditEntry, toAuditRecords } from '../kafka/audit.ts';
 import { errorIdOf, toErrorRecord } from '../kafka/error-record.ts';
 import { arrivalTimeOf, originOf } from '../kafka/event.ts';
-import { formatPosition } from '../kafka/headers.ts';
 import type { Producer } from '../kafka/producer.ts';
 import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from '../kafka/record.ts';
+import { formatPosition } from '../kafka/span.ts';
 import type { Handled, Outcome, StageRecord } from '../kafka/stage.ts';
 import { isOutage } from './outage.ts';
 

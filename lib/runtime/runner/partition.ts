@@ -1,7 +1,7 @@
 import { OutageError } from '../../core/errors.ts';
 import { count, flushMetrics, logger } from '../../core/telemetry.ts';
-import { formatPosition } from '../kafka/headers.ts';
 import type { Span } from '../kafka/span.ts';
+import { formatPosition } from '../kafka/span.ts';
 import type { Batch, Stage, StageRecord } from '../kafka/stage.ts';
 import { findGaps } from './gaps.ts';
 import { isMeantFor } from './intake.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { PutCommand, QueryCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
 import { describeSafely, OutageError } from '../../core/errors.ts';
 import { isConditionFailure, type Table } from '../aws/table.ts';
-import type { Position } from '../kafka/headers.ts';
+import type { Position } from '../kafka/span.ts';
 import type { Streaks, Successes } from './streaks.ts';
 import type { Suspect } from './suspects.ts';
 

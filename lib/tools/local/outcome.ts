@@ -3,7 +3,7 @@ import type { ArchivedError } from '../../pipeline/errors/archive.ts';
 import { builtInStage } from '../../pipeline/topology/stages.ts';
 import type { AuditEntry, AuditRecord } from '../../runtime/kafka/audit.ts';
 import { originOf } from '../../runtime/kafka/event.ts';
-import { formatPosition, parsePosition } from '../../runtime/kafka/headers.ts';
+import { formatPosition, parsePosition } from '../../runtime/kafka/span.ts';
 import type { Operator } from './operator.ts';
 
 interface Tally {

@@ -8,7 +8,7 @@ import type { Warning } from '../../hl7v2/message.ts';
 import { splitMessages } from '../../hl7v2/splitter.ts';
 import type { WardwireConfig } from '../../pipeline/config/define.ts';
 import { loadConfig } from '../../pipeline/config/load.ts';
-import { feedKeyOf } from '../../pipeline/ingest/feed-key.ts';
+import { feedKeyOf } from '../../pipeline/ingest/ingest.ts';
 import { createBundleStore } from '../../pipeline/store/bundle-store.ts';
 import { readRule } from '../../pipeline/subscriptions/read.ts';
 import type { Rule } from '../../pipeline/subscriptions/subscription.ts';

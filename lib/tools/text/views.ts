@@ -1,8 +1,8 @@
 import type { Step } from '../../api/operations/trace.ts';
 import type { RecordView } from '../../api/records.ts';
-import { isFeedKey } from '../../pipeline/ingest/feed-key.ts';
 import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
-import { formatPosition } from '../../runtime/kafka/headers.ts';
+import { isFeedKey } from '../../pipeline/ingest/ingest.ts';
+import { formatPosition } from '../../runtime/kafka/span.ts';
 import { formatBlock, formatCount, printable } from './terminal.ts';
 import { formatTime } from './time.ts';
 

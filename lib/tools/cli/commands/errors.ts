@@ -3,7 +3,7 @@ import { connect } from '../../../api/client/connect.ts';
 import { describeErrors, errorWithId, filterErrors, groupErrors, listErrors } from '../../../api/client/errors.ts';
 import { UsageError } from '../../../core/errors.ts';
 import type { ErrorSummary } from '../../../pipeline/errors/archive.ts';
-import { formatPosition } from '../../../runtime/kafka/headers.ts';
+import { formatPosition } from '../../../runtime/kafka/span.ts';
 import { formatBlock, formatCount, formatFields, formatTable, printJson, remark } from '../../text/terminal.ts';
 import { formatTime, parsePeriod } from '../../text/time.ts';
 import { describeMessage, formatValue, patientOf } from '../../text/views.ts';

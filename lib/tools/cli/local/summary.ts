@@ -1,6 +1,6 @@
+import type { FhirResource, Patient } from 'fhir/r4.d.ts';
 import type { Outcome } from '../../local/outcome.ts';
 import { formatCount, formatTable, printable } from '../../text/terminal.ts';
-import { formatHoldings } from './holdings.ts';
 import type { Refusal, Session } from './session.ts';
 
 const MAX_LATE_LISTED = 10;
@@ -11,6 +11,30 @@ interface Run extends Outcome, Pick<Session, 'held'> {
   /** What was still waiting when the run gave up. */
   readonly left: string | undefined;
 }
+
+const patientNameOf = ({ name: [name] = [] }: Patient): string => `${name?.family}, ${name?.given?.[0]}`;
+
+const describeHeld = (resource: FhirResource, patient: string): string | [] => {
+  if (resource.resourceType === 'Encounter' && resource.subject?.reference === patient)
+    return `visit ${resource.identifier?.[0]?.value} ${resource.status}`;
+  if (resource.resourceType !== 'Observation' || resource.subject?.reference !== patient) return [];
+  const { code, valueQuantity } = resource;
+  return `${code.coding?.[0]?.display} ${valueQuantity?.value} ${valueQuantity?.unit}`;
+};
+
+/** The example's patients as its subscriber has them, each with their visits and results. */
+const formatHoldings = (held: ReadonlyMap<string, FhirResource>): string => {
+  const rows = [...held].flatMap(([reference, patient]) => {
+    if (patient.resourceType !== 'Patient') return [];
+    const survivor = patient.link?.find(({ type }) => type === 'replaced-by')?.other.identifier?.value;
+    const contents = [...held.values()].flatMap((resource) => describeHeld(resource, reference)).sort();
+    const number = patient.identifier?.[0]?.value;
+    return [
+      [number, patientNameOf(patient), [...(survivor ? [`merged into ${survivor}`] : []), ...contents].join('; ')],
+    ];
+  });
+  return rows.length ? formatTable(['RECORD', 'PATIENT', 'THE SUBSCRIBER HOLDS'], rows.sort()) : '';
+};
 
 const formatTotals = ({ messages, resources, subscriptions }: Run): string => {
   const sent = Object.values(messages).reduce((sum, count) => sum + count);

@@ -4,7 +4,7 @@ import { findMessages, followMessages, traceMessages } from '../../../api/client
 import type { RecordView } from '../../../api/records.ts';
 import { UsageError } from '../../../core/errors.ts';
 import type { MessageIdentity } from '../../../pipeline/ingest/ingest.ts';
-import { formatPosition, parsePosition } from '../../../runtime/kafka/headers.ts';
+import { formatPosition, parsePosition } from '../../../runtime/kafka/span.ts';
 import { showRecord } from '../documents/record.ts';
 import { clip } from '../documents/text.ts';
 import { action } from './action.ts';

@@ -2,7 +2,7 @@ import type { ApiClient } from '../../../api/client/client.ts';
 import { followMessages, type Sighting } from '../../../api/client/trace.ts';
 import type { Step } from '../../../api/operations/trace.ts';
 import type { RecordView } from '../../../api/records.ts';
-import { formatPosition } from '../../../runtime/kafka/headers.ts';
+import { formatPosition } from '../../../runtime/kafka/span.ts';
 import { latestOf } from './progress.ts';
 
 /** Each read overlaps the one before by this much, since an audit record gets its time before it reaches Kafka. */
