@@ -30,7 +30,7 @@ export class PermanentError extends Error {
 }
 
 /**
- * Something that a stage depends on is down or set up wrongly. The batch repeats, and no record is ever blamed.
+ * Something that a stage depends on is down or set up wrongly. The batch repeats, and no record is failed for it.
  *
  * @example
  * if (response.status >= 500) throw new OutageError('CRM_DOWN', `The CRM answered ${response.status}`);
@@ -55,7 +55,7 @@ export class UsageError extends Error {
   override readonly name: string = 'UsageError';
 }
 
-/** For a `catch` that can do without what failed for good, but must wait out anything else. */
+/** A `catch` handler that turns a `PermanentError` into `undefined`, and throws any other error again. */
 export const ignorePermanent = (error: unknown): undefined => {
   if (!(error instanceof PermanentError)) throw error;
 };

@@ -11,7 +11,7 @@ export type MetricName =
   | 'RecordsWaiting'
   /** Those that have waited for half of their retention, by `stage`. */
   | 'RecordsNearExpiry'
-  /** Repeats of a partition's batch in which so many records have failed that none is blamed. */
+  /** Batches that were repeated because so many records failed in a row that it looks like an outage. */
   | 'PartitionWaits'
   /** Too large for an event, and passed over by Lambda. */
   | 'RecordsSkipped'

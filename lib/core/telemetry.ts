@@ -3,7 +3,7 @@ import { Metrics } from '@aws-lambda-powertools/metrics';
 import { METRIC_NAMESPACE, type MetricName } from './metric-names.ts';
 import { variableOf } from './settings.ts';
 
-// Read leniently, since libraries and commands that are no function load this file too.
+// These variables may be unset, since the library and the CLI load this file too, outside any Lambda function.
 const service = process.env[variableOf('stage')] ?? 'wardwire';
 const environment = process.env[variableOf('environment')] ?? 'none';
 const logLevel = (process.env[variableOf('logLevel')] || 'INFO') as 'INFO';
@@ -16,7 +16,7 @@ const metrics = new Metrics({ namespace: METRIC_NAMESPACE, serviceName: service,
 type Dimensions = Readonly<Record<string, string>>;
 const totals = new Map<string, { name: MetricName; value: number; dimensions: Dimensions }>();
 
-/** Adds to a metric, which leaves as one value at the next flush. Dimensions must come from a small, closed set. */
+/** Adds to a metric, whose total is written at the next flush. Dimensions must come from a small, closed set. */
 export const count = (name: MetricName, value = 1, dimensions: Dimensions = {}): void => {
   const id = name + Object.values(dimensions).join();
   const total = totals.get(id);

@@ -8,7 +8,7 @@ export interface ArchivedError extends Failure, Envelope {
   readonly value: string;
 }
 
-/** What an object's name tells, so that errors are counted and grouped without reading them. */
+/** The fields that are in an object's key, so that errors can be counted and grouped without reading the objects. */
 export type ErrorName = Pick<ArchivedError, 'id' | 'failedAt' | 'stage' | 'code'>;
 
 export interface ErrorSummary extends ErrorName {
@@ -19,7 +19,7 @@ export interface Archive {
   write(failure: Failure & Envelope, value: Buffer, signal?: AbortSignal): Promise<void>;
   /** Oldest first, from a time or after an error. A repeated batch may have archived a failure twice. */
   names(from?: Date | ErrorName): AsyncIterable<ErrorName>;
-  /** In order. */
+  /** The ids of the errors that were replayed, sorted. */
   replayedIds(after?: string): AsyncIterable<string>;
   /** The whole archive. */
   list(): Promise<ErrorSummary[]>;

@@ -23,7 +23,7 @@ const summarize = (causes: readonly string[]): string => {
 export const createForwardErrorsStage = ({ environment, archive, bucket, alert }: ForwardErrorsOptions): Stage => {
   let nextKey = 0;
   return {
-    // The archive has no order to keep.
+    // Errors can be archived in any order, so each record gets a key of its own.
     orderingKeyOf: () => String(nextKey++),
     open: ({ signal }) => ({
       async handle(record) {

@@ -17,7 +17,7 @@ export interface Feed {
 
 const itemKeyOf = (feed: string) => ({ pk: PARTITION_KEY, sk: `#${feed.slice(0, MAX_NAME_LENGTH)}` });
 
-/** Keeps when each feed was last heard from, which for a silent feed no recent record could say. */
+/** Stores the time of each feed's last message, since recent records say nothing of a feed that has gone silent. */
 export const createFeedLog = ({ client, name }: Table) => {
   const written = new Map<string, number>();
 

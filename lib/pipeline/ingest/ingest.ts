@@ -10,7 +10,7 @@ export type MessageIdentity = Partial<MessageSummary>;
 
 export interface Ingested extends MessageIdentity {
   readonly record: OutgoingRecord;
-  /** Why no more of it than its sender could be read. */
+  /** Set where at most the sender could be read, and says why. */
   readonly error?: PermanentError;
 }
 
@@ -34,7 +34,10 @@ const summarize = (converter: Summarizer, message: Buffer | string): Omit<Ingest
   }
 };
 
-/** A message in the wrong charset will fail, but its ids are nearly always ASCII, and it should keep its place. */
+/**
+ * Reads a message's sender and patient. One in the wrong charset is read again as Latin-1: it will fail later, but its
+ * ids are nearly always ASCII, so it can still go to its patient's partition.
+ */
 export const identifyMessage = (converter: Summarizer, bytes: Buffer | string): Omit<Ingested, 'record'> => {
   const read = summarize(converter, bytes);
   const best = read.error?.code === 'HL7_BAD_CHARSET' ? summarize(converter, bytes.toString('latin1')) : read;

@@ -29,7 +29,7 @@ interface Matched {
 }
 
 const MAX_NOTED = 100;
-/** Listed outputs count towards the runner's byte budget. A wider fan-out is smaller as a generator. */
+/** Up to this many outputs go in an array, which the runner counts in its memory budget. More come from a generator. */
 const MAX_LISTED = 100;
 
 const timeOf = (lastUpdated: unknown, { timestamp }: StageRecord): string =>
@@ -42,7 +42,7 @@ const matchEvent = (index: SubscriptionIndex<Rule>, event: ResourceEvent, record
       'EVENT_WITHOUT_RESOURCE',
       'The message has no payload. Set the FHIR server from which to read it, then replay it',
     );
-  // A deletion's content is its last state, whose time is that of an earlier event.
+  // A deletion carries the resource's last state, so its `lastUpdated` is not the time of the deletion.
   const eventTime = event.eventTime ?? timeOf(event.operation !== 'delete' && content?.meta?.lastUpdated, record);
   return {
     event: { ...event, eventTime, parsed: undefined },

@@ -16,7 +16,7 @@ export interface TransformOptions {
 
 const REMEMBERED_PATIENTS = 10_000;
 
-/** A sender may key by anything that stays the same for a patient. This notices one that does not. */
+/** Counts records whose Kafka key is missing or changes for one patient, since their order is then not assured. */
 const watchKeys = () => {
   const lastKeys = new Map<string, string>();
   return (patient: string, record: StageRecord): void => {
@@ -29,7 +29,7 @@ const watchKeys = () => {
   };
 };
 
-/** Conversion depends on nothing that can be down, so a repeat would only hold up the partition. */
+/** Every failure of conversion is permanent: it calls no service, so a repeat would only hold up the partition. */
 const blame = (error: unknown): PermanentError =>
   error instanceof PermanentError
     ? error
@@ -41,12 +41,12 @@ const senderOf = (converter: Converter, refused: Buffer): Partial<Sender> => {
   try {
     return identifyMessage(converter, refused);
   } catch {
-    // The converter's fault that refused it has struck again.
+    // The converter bug that failed the message can also prevent reading its sender.
     return {};
   }
 };
 
-/** A message stays the same message when its feed's charset is mended, so its id cannot come from its decoded text. */
+/** The id comes from the bytes and not the decoded text, so it stays the same when a feed's charset is corrected. */
 const idOfBytes = (message: Buffer): string =>
   hash(
     'sha256',
@@ -70,7 +70,7 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
         try {
           return converter.convert(record.value);
         } catch (error) {
-          // A feed whose messages are all refused is not silent.
+          // A refused message counts too, so that a feed whose messages all fail is not reported as silent.
           hear(record, senderOf(converter, record.value));
           throw blame(error);
         }
@@ -89,7 +89,7 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
           if (warnings) count('ConversionWarnings', warnings);
           return {
             eventId: isAscii(record.value) ? result.eventId : idOfBytes(record.value),
-            // What concerns no patient, such as a staff file, keeps its order within its feed.
+            // A message about no patient, such as a staff file, keeps its order within its feed.
             outputs: [
               {
                 topic: bundlesTopic,
@@ -106,7 +106,7 @@ export const createTransformStage = ({ converter, bundlesTopic, feedLog }: Trans
             note: { controlId, type, feed, warnings },
           };
         },
-        // Only `status` reads it, so it never holds up the messages.
+        // Only `wardwire status` reads the feed log, so a failure to write it must not hold up the messages.
         close: () =>
           feedLog
             .note(lastHeard)

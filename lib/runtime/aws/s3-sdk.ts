@@ -1,4 +1,4 @@
-// Named here, since a bundler keeps all of a package that is imported dynamically.
+// `bucket.ts` loads this file on demand. If it loaded the SDK itself that way, the bundler would keep the whole package.
 export {
   DeleteObjectCommand,
   GetObjectCommand,

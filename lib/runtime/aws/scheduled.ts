@@ -1,4 +1,4 @@
-/** For a function whose schedule only keeps it active: that event is answered at once, and reaches no handler. */
+/** Wraps a handler so that it skips the scheduled event, whose only purpose is to keep the function active. */
 export const unlessScheduled =
   <Event extends object, Context, Result>(handler: (event: Event, context: Context) => Promise<Result>) =>
   async (event: Event, context: Context): Promise<Result | undefined> =>

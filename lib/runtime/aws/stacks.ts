@@ -2,7 +2,7 @@ import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sd
 import { OutageError } from '../../core/errors.ts';
 import { clientOptions } from './client-options.ts';
 
-/** For a call that a command makes as its user. These calls carry no patient data, so AWS's own words are passed on. */
+/** Explains a failed AWS call of the CLI. These calls carry no patient data, so AWS's own message is passed on. */
 export const explained = <Answer>(doing: string, call: Promise<Answer>): Promise<Answer> =>
   call.catch((error: Error) => {
     throw new OutageError(

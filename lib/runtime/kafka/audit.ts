@@ -33,10 +33,10 @@ export interface AuditRecord {
 // Keeps a record small enough to stay out of S3.
 const ENTRIES_A_RECORD = 1000;
 
-/** Holds each event's first step, so that a search for a patient or a control id reads no other partition. */
+/** This partition holds each event's first step, so a search for a patient or a control id reads no other. */
 export const FIRST_STEPS_PARTITION = 0;
 
-/** Holds the later steps of the events that entered the pipeline in `originPartition`. */
+/** The audit partition for the later steps of events that entered the pipeline in `originPartition`. */
 export const laterStepsPartition = (originPartition: number, partitionCount: number): number =>
   partitionCount > 1 ? 1 + (originPartition % (partitionCount - 1)) : FIRST_STEPS_PARTITION;
 

@@ -21,8 +21,8 @@ const unavailable = (cause: unknown): never => {
 };
 
 /**
- * Returns the header that points to `body`. Each new pointer writes the object again, which restarts its lifetime, so
- * that it outlives them all.
+ * Stores `body` in S3, and returns the header that points to it. It writes even if the object exists, since that
+ * restarts the object's expiry, and the object must last as long as the newest record that points to it.
  */
 export const storeBody = async (bucket: Bucket, body: Buffer | string, signal?: AbortSignal): Promise<string> => {
   const sha256 = hash('sha256', body);
@@ -32,7 +32,7 @@ export const storeBody = async (bucket: Bucket, body: Buffer | string, signal?: 
   return JSON.stringify(pointer);
 };
 
-/** Follows a pointer, into `bucket` only: any producer can write a header. */
+/** Reads the body that a header points to. Only `bucket` is read, since any producer could write another name there. */
 export const fetchBody = async (bucket: Bucket, header: Buffer | string, signal?: AbortSignal): Promise<Buffer> => {
   const pointer = parsePointer(header);
   if (pointer?.bucket !== bucket.name)

@@ -80,7 +80,7 @@ export const openSession = ({ brokers, ssl, sasl }: KafkaAccess, timeouts: Setti
     ...(sasl && { sasl }),
     connectionTimeout: timeouts.connectionTimeoutMs ?? 5000,
     requestTimeout: timeouts.requestTimeoutMs ?? 10_000,
-    // One turn for each seed broker.
+    // There are enough retries to try each seed broker once.
     retry: { retries: brokers.length, initialRetryTime: 50, maxRetryTime: 500 },
     logLevel: kafkajs.logLevel.NOTHING,
     socketFactory: ({ host, port, onConnect }) => {
@@ -121,7 +121,7 @@ export const toOutage = (error: unknown, doing: string): OutageError => {
       "Kafka authentication failed: the brokers refuse the user name or password in this function's secret. " +
         'Check the secret, and that it is associated with the cluster; MSK takes up to ten minutes to learn of a change',
     );
-  // Only these kinds are known to keep the records out of their messages.
+  // Other kinds of kafkajs error can quote a record, and so patient data, in their message.
   const isSafe = /^KafkaJS(Protocol|Connection|RequestTimeout|BrokerNotFound)/.test(root.name);
   const fix = FIXES[root.type ?? ''];
   return new OutageError(

@@ -35,8 +35,9 @@ export const openConnection = (
   { compression, producer: tuning }: Pick<Settings, 'compression' | 'producer'>,
 ): Connection => {
   const { kafka, destroy } = openSession(access, tuning);
-  // When a leader moves, kafkajs's own retry skips its partition and reports success. Its idempotent mode reuses
-  // sequence numbers after a failure, and forbids turning that retry off.
+  // kafkajs's own retry is off, since it can skip a partition whose leader has moved and still report success. Related
+  // reports: https://github.com/tulios/kafkajs/issues/1303 and https://github.com/tulios/kafkajs/pull/1798.
+  // Its idempotent mode is off too, since it reuses sequence numbers after a failure and needs that retry.
   const producer = kafka.producer({
     retry: { retries: 0 },
     allowAutoTopicCreation: false,
@@ -54,7 +55,7 @@ export const openConnection = (
         compression: CODECS[compression],
         topicMessages: [...byTopic].map(([topic, messages]) => ({ topic, messages })),
       });
-      // kafkajs also passes over a partition that has no leader, or does not exist, without a word.
+      // kafkajs also silently skips a partition that has no leader or does not exist, so each must be in the answer.
       const written = Map.groupBy(answers, ({ topicName }) => topicName);
       const missed = messages.find(({ topic, placedIn }) => !written.get(topic)?.some((a) => a.partition === placedIn));
       if (missed)

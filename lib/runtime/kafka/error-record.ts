@@ -32,7 +32,7 @@ const FailureHeader = z.object({
   source: z.object({ topic: z.string(), partition: z.number(), offset: z.number(), timestamp: z.number() }),
   origin: z.string(),
   eventId: z.string().optional(),
-  /** The record had no value at all, which an empty one in the archive would not show. */
+  /** Set where the record had no value at all, since the archive stores that like an empty value. */
   isTombstone: z.boolean().optional(),
   /** Points to the key and headers, where they were too large to travel with the record. */
   envelope: z.string().optional(),
@@ -41,7 +41,7 @@ export type Failure = Omit<z.infer<typeof FailureHeader>, 'envelope'>;
 
 const StoredEnvelope = z.object({ key: z.string().optional(), headers: z.array(z.tuple([z.string(), z.string()])) });
 
-/** Takes in the record's time, since a topic that is made anew uses its offsets again. */
+/** The id includes the record's time, since a topic that is deleted and created again reuses its offsets. */
 export const errorIdOf = (stage: string, source: Failure['source']): string =>
   hash('sha256', `${stage} ${formatPosition(source)} ${source.timestamp}`).slice(0, 16);
 
@@ -85,7 +85,7 @@ export const toErrorRecord = async (
 /** Unset where no stage wrote the record. */
 export const failureOf = ({ headers }: StageRecord) => parseJsonHeader(headers[HEADER.error], FailureHeader);
 
-/** Takes any record of an error topic apart, also one that no stage wrote. */
+/** Reads the failure, key and headers of a record on the error topic, even if no stage wrote it. */
 export const readErrorRecord = async (
   record: StageRecord,
   bucket: Bucket,

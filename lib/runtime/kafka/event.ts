@@ -3,7 +3,7 @@ import type { HeaderList } from './record.ts';
 import { formatPosition } from './span.ts';
 import type { StageRecord } from './stage.ts';
 
-/** A record as Lambda really sends it, which the published types get wrong. */
+/** A record as Lambda really sends it, which `@types/aws-lambda` gets wrong: a key or value can be missing. */
 export interface LambdaRecord {
   readonly topic: string;
   readonly partition: number;
@@ -13,7 +13,7 @@ export interface LambdaRecord {
   /** Base64. */
   readonly key?: string | null;
   readonly value?: string | null;
-  /** One entry an object. The bytes are signed. */
+  /** Each object holds one header. Its bytes are signed: https://github.com/aws/aws-lambda-dotnet/issues/1476. */
   readonly headers?: readonly Readonly<Record<string, readonly number[] | null>>[] | null;
 }
 
@@ -67,10 +67,10 @@ export const decodeRecord = ({
 export const listHeaders = (record: StageRecord): HeaderList =>
   record.repeatedHeaders ?? Object.entries(record.headers);
 
-/** Where the event entered the pipeline. */
+/** The position at which the event entered the pipeline. */
 export const originOf = (record: StageRecord): string =>
   record.headers[HEADER.origin]?.toString() ?? formatPosition(record);
 
-/** When it did so, in milliseconds since 1970. */
+/** When the event entered the pipeline, in milliseconds since 1970. */
 export const arrivalTimeOf = (record: StageRecord): number =>
   Number(record.headers[HEADER.arrived]?.toString()) || record.timestamp;

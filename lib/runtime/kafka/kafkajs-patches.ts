@@ -4,7 +4,8 @@ import kafkajs from 'kafkajs';
 // @ts-expect-error: an inner module, which is why package.json pins the exact version.
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 
-// As shipped, an idle connection re-arms a timer about a thousand times a second.
+// In kafkajs 2.2.4 an idle connection sets a timer about a thousand times a second, with a negative delay that Node 24
+// warns of. See https://github.com/tulios/kafkajs/issues/1704 and https://github.com/tulios/kafkajs/issues/1751.
 const scheduleCheck = RequestQueue.prototype.scheduleCheckPendingRequests;
 RequestQueue.prototype.scheduleCheckPendingRequests = function (this: { pending: unknown[] }) {
   if (this.pending.length) scheduleCheck.call(this);
@@ -12,9 +13,9 @@ RequestQueue.prototype.scheduleCheckPendingRequests = function (this: { pending:
 
 type Options = { readonly level?: number; readonly chunkSize?: number };
 type Transform<Result> = (bytes: Buffer, options?: Options) => Result;
-// Room for a whole request, so that the thread pool is visited once.
+// This holds a whole request's output, so zlib needs only one trip to the thread pool.
 const chunkSize = 256 * 1024;
-// kafkajs compresses partition after partition, and for a small one the visit costs more than the work.
+// kafkajs compresses one partition at a time. For a small batch, a trip to the thread pool costs more than the work.
 const MAX_INLINE_BYTES = 64 * 1024;
 
 const codec =
@@ -42,6 +43,7 @@ CompressionCodecs[CompressionTypes.ZSTD] = codec(
   {},
 );
 
+// kafkajs has no Snappy or LZ4. Wardwire never writes them, but outside producers do.
 const readOnly = (name: 'snappy' | 'lz4') => () => ({
   decompress: async (bytes: Buffer) => (await import('./foreign-codecs.ts')).decompress[name](bytes),
 });

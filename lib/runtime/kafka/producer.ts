@@ -28,13 +28,14 @@ export interface ProducerOptions extends Pick<Settings, 'compression' | 'produce
   readonly bucket: Bucket;
 }
 
-// Under Kafka's default limit of 1 MiB a batch, before compression. kafkajs never splits a batch itself.
+// This stays under Kafka's default limit of 1 MiB a batch, before compression. kafkajs never splits a batch itself:
+// https://github.com/tulios/kafkajs/issues/949.
 export const MAX_REQUEST_BYTES = 900_000;
 // A socket can die unnoticed while a function is frozen, and finding out costs a whole request timeout.
 const MAX_IDLE_MS = 120_000;
 const ATTEMPTS = 6;
 const NEEDS_AN_OPERATOR = /^KAFKA_(TOPIC_AUTHORIZATION_FAILED|MESSAGE_TOO_LARGE)$/;
-// Worth one more try, with the secret or the metadata read afresh.
+// These get only one more try, since only a changed secret or fresh metadata can mend them.
 const RARELY_PASSES = /^KAFKA_(AUTHENTICATION_FAILED|UNKNOWN_TOPIC_OR_PARTITION)$/;
 
 const withoutUnset = (headers: OutgoingRecord['headers']): IHeaders => {
@@ -66,7 +67,7 @@ export const createProducer = ({ access, bucket, ...settings }: ProducerOptions)
     try {
       return await use(await connection);
     } catch (error) {
-      // Also ends its other requests, so that none lands after the retry.
+      // This also ends the connection's other requests, so that none of them is written after the retry.
       cut();
       throw error;
     } finally {
@@ -102,7 +103,7 @@ export const createProducer = ({ access, bucket, ...settings }: ProducerOptions)
     async send(records, signal) {
       let request: TopicMessage[] = [];
       let requestBytes = 0;
-      // One event that fans out is stored once.
+      // A large value that goes to several subscribers is written to S3 only once.
       const pointers = new Map<Buffer | string, string>();
       for (const record of records) {
         const { topic, partition, choosePartition, key = null, value } = record;

@@ -35,7 +35,10 @@ export const fromEnvelope = ({ key, headers }: Envelope): { key: Buffer | undefi
   headers: headers.map(([name, value]) => [name, Buffer.from(value, 'base64')]),
 });
 
-/** The key and headers cannot move to S3 as a value can, and Lambda spends up to five bytes on each header byte. */
+/**
+ * The limit on a record's key and headers together. They cannot move to S3 as a value can, and each header byte takes up
+ * to five bytes of a Lambda event.
+ */
 export const MAX_ENVELOPE_BYTES = 128 * 1024;
 
 // Covers the lengths, the offset and the time that Kafka writes around each part.
@@ -46,7 +49,7 @@ const sizeOfHeader = (value: HeaderValue | readonly HeaderValue[] | undefined): 
     ? value.reduce((sum, item) => sum + sizeOfHeader(item), 0)
     : Buffer.byteLength((value as HeaderValue | undefined) ?? '');
 
-/** The bytes of all but the value. */
+/** The size of a record without its value, in bytes. */
 export const envelopeSize = ({ key, headers }: Pick<OutgoingRecord, 'key' | 'headers'>): number => {
   let size = FRAMING_BYTES + (key ? Buffer.byteLength(key) : 0);
   for (const name in headers) {

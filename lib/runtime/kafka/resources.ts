@@ -4,7 +4,7 @@ import { findKafka, KAFKA_SETTINGS, openSession } from './client.ts';
 import { createProducer, type Producer } from './producer.ts';
 import { createTopicReader, type TopicReader } from './reader.ts';
 
-// One of each for a process, from its settings, so that a stage and its runner share their connections.
+// A process has one bucket client and one producer, so that a stage and its runner share their connections.
 let bucket: Bucket | undefined;
 let producer: Producer | undefined;
 

@@ -27,7 +27,10 @@ export const scan = async (
 
 const PARTITIONS_AT_ONCE = 6;
 
-/** Scans several partitions at once, and gives the spans that are left. The first always moves on. */
+/**
+ * Scans several partitions at once, and gives the spans that are left. The first span is read even if it is already time
+ * to stop, so that every call makes progress.
+ */
 export const scanAll = async (
   reader: TopicReader,
   spans: readonly Span[],

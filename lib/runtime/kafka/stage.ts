@@ -15,7 +15,7 @@ export interface StageRecord {
   readonly value: Buffer;
   /** Set where it has no value at all, which deletes its key from a compacted topic. */
   readonly isTombstone?: boolean | undefined;
-  /** Of a name that repeats, the last value. */
+  /** Where a name repeats, this has its last value. */
   readonly headers: Headers;
   /** Every header in order. Set only where a name repeats. */
   readonly repeatedHeaders?: HeaderList | undefined;
@@ -41,16 +41,16 @@ export interface Output {
 export type Note = Readonly<Record<string, unknown>>;
 
 export interface Handled {
-  /** Read once, as they are produced, so a generator keeps a wide fan-out small. */
+  /** These are read once, while they are sent, so a generator can give many outputs without holding them in memory. */
   readonly outputs?: Iterable<Output> | undefined;
   /** The event's id, used only where the record has none yet. @default the record's origin */
   readonly eventId?: string | undefined;
   readonly note?: Note | undefined;
-  /** The last step that it passed, where a stage has steps and left it out of the later ones. @default all */
+  /** For a stage with steps that dropped the record on the way: the last step that it passed. @default all */
   readonly lastStep?: number | undefined;
 }
 
-/** Thrown by a stage that has steps, numbered from 1, so that the runner counts the failures of each by themselves. */
+/** Thrown by a stage that has steps, numbered from 1, so that the runner counts each step's failures separately. */
 export class StepError extends Error {
   readonly step: number;
   declare readonly cause: unknown;
@@ -69,7 +69,7 @@ export type Outcome =
 export interface Batch {
   readonly topic: string;
   readonly partition: number;
-  /** Of the first record to handle. Every record before it is finished. */
+  /** The offset of the first record to handle. Every record before it is finished. */
   readonly firstOffset: number;
   /** After this time the runner starts no record. Work that has no natural end should stop by then. */
   readonly softDeadline: number;
@@ -93,7 +93,7 @@ export interface OpenBatch {
   handle(record: StageRecord, following: () => StageRecord[]): Handled | Promise<Handled>;
   /**
    * Runs once no `handle` is open and the outputs are acknowledged, also when the batch was cut short. The records in
-   * `outcomes` count as finished only when it resolves; all others will come again. Their values are let go by then.
+   * `outcomes` count as finished only when it resolves; all others will come again. Their values are freed by then.
    */
   close?(outcomes: readonly Outcome[]): void | Promise<void>;
 }

@@ -1,4 +1,4 @@
-// Whatever came from a message passes through here, so that it cannot steer the terminal or forge a line.
+// Text from a message is escaped here before it is printed, so that it cannot control the terminal or fake a line.
 
 /** Control characters, line separators and the marks that reorder text. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;

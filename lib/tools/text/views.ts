@@ -40,7 +40,7 @@ const formatNote = ([name, value]: [string, unknown]): string => {
   return `${name} ${typeof value === 'object' ? JSON.stringify(value) : value}`;
 };
 
-/** These head the whole trace, or have columns of their own. */
+/** These fields of a note are already shown in the trace's heading, or in columns of their own. */
 const SHOWN_ELSEWHERE = new Set(['controlId', 'type', 'feed', 'outcome', 'resource', 'resources']);
 
 /** A step as its time, stage, result, resource and detail. A route's notes are its author's own, so any is shown. */

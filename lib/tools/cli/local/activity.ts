@@ -30,6 +30,6 @@ export const showActivity = ({ pipeline, operator }: Session): Pick<GroupConsume
       for (const { value } of messages)
         for (const line of value?.length ? linesOf(JSON.parse(value.toString())) : []) console.log(printable(line));
     },
-    // The mappings report the same trouble.
+    // The stages' own pollers already report trouble with Kafka.
     onError: () => {},
   });

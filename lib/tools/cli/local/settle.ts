@@ -18,7 +18,7 @@ export const settle = async (
   operator: Pick<Operator, 'backlog'>,
   patienceMs = PATIENCE_MS,
 ): Promise<string | undefined> => {
-  // Retries stir the counts without getting anywhere, so only a state that is new counts as progress.
+  // Retries make the counts go up and down, so only a state that has not been seen before counts as progress.
   const seen = new Set<string>();
   let [movedAt, remarkedAt, remarked] = [Date.now(), Date.now(), ''];
   for (let round = 1; ; round++) {

@@ -31,7 +31,7 @@ const confirmTarget = async (pipeline: Guarded): Promise<void> => {
   pipeline.confirm();
 };
 
-/** `connect`, for a command that changes something. JSON does not say which pipeline it is about, so a remark does. */
+/** `connect`, for a command that changes something. With `--json`, it names the pipeline on stderr. */
 export const connectToChange = async (options: Target & { json?: boolean | undefined }): Promise<Guarded> => {
   const pipeline = await connect(options);
   await confirmTarget(pipeline);
