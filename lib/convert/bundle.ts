@@ -45,7 +45,7 @@ export const referenceTo = (type: FhirResource['resourceType'], identity: Identi
   // Every reference repeats it, so a long one would make a small message into a huge bundle.
   if (isTooLong(identity)) throw tooLarge(`${MAX_IDENTIFIER_LENGTH} characters for an identifier`);
   return {
-    reference: system === DERIVED_SYSTEM ? `urn:uuid:${value}` : urnOf(type, [system, value]),
+    reference: system === DERIVED_SYSTEM ? `urn:uuid:${value}` : urnOf(type, [identity.idSystem ?? system, value]),
     type,
     identifier: { system, value },
   };
@@ -97,6 +97,7 @@ export class BundleBuilder {
       url: resource.resourceType,
       ifNoneExist: searchFor(identity),
     });
+    this.#markFormerIdentifier(reference, identity);
     return reference;
   }
 
@@ -105,6 +106,7 @@ export class BundleBuilder {
     const reference = referenceTo(resource.resourceType, identity);
     carry(resource, identity);
     this.#write(reference.reference, resource, `${resource.resourceType}?${searchFor(identity)}`, clearing(cleared));
+    this.#markFormerIdentifier(reference, identity);
     return reference;
   }
 
@@ -178,6 +180,11 @@ export class BundleBuilder {
       entry.extension ??= [];
       entry.extension.push(mark);
     }
+  }
+
+  /** A server may hold the resource under the identifier that its id is made from. */
+  #markFormerIdentifier(reference: EntryReference, { idSystem, value }: Identity): void {
+    if (idSystem) this.mark(reference, 'former-identifier', { valueIdentifier: { system: idSystem, value } });
   }
 
   #set(fullUrl: string, entry: Entry | string): void {

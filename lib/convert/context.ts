@@ -6,6 +6,7 @@ import type { Segment } from '../hl7v2/segment.ts';
 import { BundleBuilder, type EntryReference } from './bundle.ts';
 import { type Clock, clockOf } from './datatypes/time.ts';
 import type { Feed } from './feeds.ts';
+import { UnreadableParts } from './unreadable.ts';
 import { BUNDLE_FORMAT, pathStep } from './urls.ts';
 
 /** Whom a group of segments is about. */
@@ -42,6 +43,7 @@ export class Context {
   readonly bundle = new BundleBuilder();
   /** By PID segment. */
   readonly subjects = new Map<Segment, Subject>();
+  readonly unreadable: UnreadableParts;
   readonly #sender: string;
   #clock: Clock | undefined = undefined;
   #eventId: string | undefined = undefined;
@@ -55,6 +57,7 @@ export class Context {
     this.feed = feed;
     this.type = type;
     this.trigger = trigger;
+    this.unreadable = new UnreadableParts(message);
     this.evn = message.find('EVN');
     const hd = message.header.field(4);
     const facility = hd?.get(2) ?? hd?.get(1);

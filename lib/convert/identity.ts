@@ -8,6 +8,8 @@ export type Key = readonly (string | number | undefined)[];
 export interface Identity {
   readonly system: string;
   readonly value: string;
+  /** The system from which the resource's id is made, where that is not `system`. */
+  readonly idSystem?: string | undefined;
 }
 
 export const DERIVED_SYSTEM = `${BASE}identity`;

@@ -4,12 +4,12 @@ import type { Message } from '../hl7v2/message.ts';
 import type { Segment } from '../hl7v2/segment.ts';
 import type { Context } from './context.ts';
 import { LOCAL_SYSTEMS, senderSystem, systemOf } from './datatypes/authority.ts';
-import { type FullIdentifier, isPlaceholder, namedSystem, toIdentifier } from './datatypes/identifier.ts';
+import { type FullIdentifier, isPlaceholder, namedSystem, toRecordNumber } from './datatypes/identifier.ts';
 import { toDate } from './datatypes/time.ts';
 import { type Identity, uuidOf } from './identity.ts';
 import { pathStep } from './urls.ts';
 
-const SERIES = '/type/';
+export const SERIES = '/type/';
 /** A medical record number first, then the sender's other numbers for a patient. Any other type comes after them. */
 const DEFAULT_PRIORITY: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', undefined, 'PT', 'PN'];
 export const RECORD_NUMBER_TYPES: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', 'PT', 'PN'];
@@ -33,7 +33,7 @@ const withinBirthDate = (identifier: FullIdentifier, cx: Field): FullIdentifier 
  * names the type too, unless that is MR. `series` stands for the type in a field other than PID-3.
  */
 export const toPatientIdentifier = (cx: Field, context: Context, series?: string): FullIdentifier | undefined => {
-  const sent = toIdentifier(cx, context);
+  const sent = toRecordNumber(cx, context);
   if (!sent) return undefined;
   const identifier =
     !context.sender && cx.segment.name === 'PID' && sent.system.startsWith(senderSystem(context))

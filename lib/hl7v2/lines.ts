@@ -1,4 +1,5 @@
 import { PermanentError } from '../core/errors.ts';
+import { endsInText, joinAdditions } from './additions.ts';
 import { MAX_LINES, MAX_SEGMENTS, tooLarge } from './limits.ts';
 import type { Message } from './message.ts';
 import { hasSegmentName, STANDARD_SEGMENTS, segmentNameOf } from './segment-names.ts';
@@ -6,17 +7,11 @@ import { hasSegmentName, STANDARD_SEGMENTS, segmentNameOf } from './segment-name
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a FHIR string cannot hold
 export const CONTROL_CHARACTERS = /[\0-\x08\x0B\x0C\x0E-\x1F]/g;
 
-/** The field of each segment in which senders leave raw line breaks. */
-const TEXT_FIELDS: Readonly<Record<string, number>> = { NTE: 3, OBX: 5 };
-
 const withoutControlCharacters = (text: string, message: Message): string => {
   if (text.search(CONTROL_CHARACTERS) < 0) return text;
   message.warn('MSH', 'the message holds control characters, which are read as spaces');
   return text.replace(CONTROL_CHARACTERS, ' ');
 };
-
-const endsInText = (segment: string, separator: string): boolean =>
-  segment.split(separator, 7).length - 1 === TEXT_FIELDS[segment.slice(0, 3)];
 
 /** Any other name may be the start of a wrapped line, such as a patient's name, and must not be quoted. */
 const lastStandardName = (segments: readonly string[]): string =>
@@ -35,6 +30,8 @@ export const splitSegments = (source: string, message: Message): string[] => {
   if (text.includes('MSH|^~\\&', 1))
     throw severalMessages('inside this one: put a line end between them, and send each alone');
   const segments: string[] = [];
+  /** What ADDs append to a segment, by its index. */
+  const continued = new Map<number, string[]>();
   let cr = text.indexOf('\r');
   let lf = text.indexOf('\n');
   const endsWithCr = cr >= 0 && (lf < 0 || cr < lf);
@@ -58,7 +55,8 @@ export const splitSegments = (source: string, message: Message): string[] => {
       const isData = inText || (endsWithCr && !lineEnds.includes('\r'));
       name = name.toUpperCase();
       if (isData && (line.length === 3 || !hasSegmentName(name))) {
-        segments[segments.length - 1] += lineEnds.replace(/\r\n?/g, '\n') + text.slice(start, end);
+        const pieces = continued.get(segments.length - 1) ?? segments;
+        pieces[pieces.length - 1] += lineEnds.replace(/\r\n?/g, '\n') + text.slice(start, end);
         inText &&= !line.includes(separator);
         previous = '';
         previousEnd = end;
@@ -76,11 +74,16 @@ export const splitSegments = (source: string, message: Message): string[] => {
       line = name + line.slice(3);
     }
     if (name === 'MSH' && segments.length) throw severalMessages('after this one: send each alone');
-    if (name === 'ADD') segments[segments.length - 1] += line.slice(4);
-    else if (name !== 'BTS' && name !== 'FTS') segments.push(line);
+    if (name === 'ADD') {
+      const additions = continued.get(segments.length - 1) ?? [];
+      continued.set(segments.length - 1, additions);
+      additions.push(line.slice(4));
+    } else if (name !== 'BTS' && name !== 'FTS') segments.push(line);
     if (segments.length > MAX_SEGMENTS) throw tooLarge(`${MAX_SEGMENTS} segments`);
     previous = line;
     previousEnd = end;
   }
+  for (const [index, additions] of continued)
+    segments[index] = joinAdditions(segments[index] ?? '', additions, message);
   return segments;
 };

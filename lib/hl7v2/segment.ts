@@ -27,11 +27,14 @@ export class Segment {
   readonly name: string;
   readonly message: Message;
   readonly #line: string;
+  readonly #source: Segment | undefined;
   #fields: string[] | undefined = undefined;
   /** How much of each field has been read. Kept only for the report of unmapped fields. */
   #reads: number[] | undefined = undefined;
 
-  constructor(line: string, message: Message) {
+  /** `source` is the segment that this one is made from. Its position is the one that faults then name. */
+  constructor(line: string, message: Message, source?: Segment) {
+    this.#source = source;
     this.name = segmentNameOf(line);
     this.message = message;
     this.#line = line;
@@ -154,6 +157,7 @@ export class Segment {
 
   /** `PID-3`, or `OBX-5 (OBX 2)` for a segment that is not the first of its name. Field 0 is the segment itself. */
   position(number: number): string {
+    if (this.#source) return this.#source.position(0);
     const occurrence = this.message.occurrenceOf(this);
     return `${this.#shownName}${number ? `-${number}` : ''}${occurrence > 1 ? ` (${this.#shownName} ${occurrence})` : ''}`;
   }

@@ -10,7 +10,8 @@ const resourceTypes = (): string[] => {
   const folder = join(packageRoot, 'lib', 'convert');
   const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
   const source = files.map((file) => readFileSync(join(folder, file), 'utf8')).join('');
-  return [...new Set(source.match(/(?<=resourceType: ')\w+/g))].filter((type) => type !== 'Bundle').sort();
+  const code = source.replace(/\/\*\*.*?\*\//gs, '');
+  return [...new Set(code.match(/(?<=resourceType: ')\w+/g))].filter((type) => type !== 'Bundle').sort();
 };
 
 const rows = (entries: [string, string[]][]): string =>

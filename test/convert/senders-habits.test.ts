@@ -22,10 +22,10 @@ test("an abnormal flag on a later line is the text's too", () => {
 
 test('texts in other units are other results', () =>
   expect(
-    read(oru(OBX({ 2: 'ST' }), OBX({ 2: 'ST', 5: '16', 6: 'mg/dL' })))
+    read(oru(OBX({ 2: 'ST', 5: 'trace' }), OBX({ 2: 'ST', 5: '2+', 6: 'mg/dL' })))
       .all('Observation')
       .map(({ valueString }) => valueString),
-  ).toEqual(['4.2', '16']));
+  ).toEqual(['trace', '2+']));
 
 test.each([
   ['cut into several OBX', ['^AP^PDF^Base64^JVBERi', '^AP^PDF^Base64^0xLjQ='], '%PDF-1.4'],

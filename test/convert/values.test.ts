@@ -35,9 +35,9 @@ describe('times', () => {
   test.each(['20230229', '202401012460', '2024010', 'today', '202401011200+1500'])(
     "a result's time of %s refuses it",
     (sent) =>
-      expect(refusal(oru(OBX(), OBX({ 3: 'X', 14: sent })))).toMatchObject({
+      expect(refusal(oru(OBX({ 14: sent })))).toMatchObject({
         code: 'HL7_BAD_TIME',
-        position: 'OBX-14 (OBX 2)',
+        position: 'OBX-14',
       }),
   );
 
@@ -67,7 +67,7 @@ describe('numbers', () => {
     [' 6 ', '6'],
   ])('%s', (sent, digits) => expect(read(oru(OBX({ 5: sent }))).json).toContain(`"value":${digits},`));
 
-  test.each(['1,5', 'TNP', '5^6', '1.2.3'])('%s in a number is kept as text, with its units', (sent) => {
+  test.each(['1,500', 'TNP', '5^6', '1.2.3'])('%s in a number is kept as text, with its units', (sent) => {
     const out = read(oru(OBX({ 5: sent })));
     expect([out.one('Observation').valueString, out.warned]).toEqual([sent, ['OBX-5']]);
     expect(extensionValues(out.one('Observation'), 'units')).toEqual(['mmol/L']);
@@ -110,7 +110,7 @@ describe('numbers', () => {
 });
 
 test.each(['', 'XX'])('the value type "%s" gives a text and a warning', (type) => {
-  const out = read(oru(OBX({ 2: type, 5: '12' })));
+  const out = read(oru(OBX({ 2: type, 5: '12', 6: '' })));
   expect([out.one('Observation').valueString, out.warned]).toEqual(['12', ['OBX-2']]);
 });
 

@@ -5,12 +5,18 @@ import { joined, list, table } from '../lists.ts';
 import { wholeOf } from './name.ts';
 import { toPeriod } from './time.ts';
 
-const USES = table<Address['use']>({ B: 'work', BA: 'old', BI: 'billing', C: 'temp', H: 'home', O: 'work' });
+const USES = table<Address['use']>({ B: 'work', BA: 'old', BI: 'billing', BR: 'old', C: 'temp', H: 'home', O: 'work' });
 
 const streetOf = (sad: Field) => joined(' ', sad.get(3), sad.get(2));
 
-/** XAD or AD. */
-export const toAddress = (xad: Field | undefined, context: Context): Address | undefined => {
+/** Table 0190's `BDL` is the place of delivery, and `N` the address of birth. */
+export const isBirthPlace = (xad: Field): boolean => /^(BDL|N)$/i.test(xad.get(7) ?? '');
+
+/** XAD or AD, as a place where someone can be found. A birthplace or a country of origin (`F`) is none. */
+export const toAddress = (xad: Field | undefined, context: Context): Address | undefined =>
+  xad && !isBirthPlace(xad) && xad.get(7)?.toUpperCase() !== 'F' ? toAnyAddress(xad, context) : undefined;
+
+export const toAnyAddress = (xad: Field | undefined, context: Context): Address | undefined => {
   if (!xad) return undefined;
   const type = xad.get(7)?.toUpperCase();
   const address: Address = {

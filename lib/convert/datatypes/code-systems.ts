@@ -9,6 +9,7 @@ const RXNORM = 'http://www.nlm.nih.gov/research/umls/rxnorm';
 const CPT = 'http://www.ama-assn.org/go/cpt';
 export const RACE_AND_ETHNICITY = 'urn:oid:2.16.840.1.113883.6.238';
 const sid = (name: string): string => `http://hl7.org/fhir/sid/${name}`;
+export const WHO_ICD_10 = sid('icd-10');
 
 /** Each system's URL, with its names in table 0396, the names that senders use instead, and its OID. */
 const NAMES: Readonly<Record<string, string>> = {
@@ -19,7 +20,7 @@ const NAMES: Readonly<Record<string, string>> = {
   [CPT]: 'C4 CPT CPT4 CPT-4 CPTM 2.16.840.1.113883.6.12',
   [RACE_AND_ETHNICITY]: 'CDCREC HL70005',
   [sid('icd-9-cm')]: 'I9 I9C I9CDX I9CP ICD9 ICD-9 ICD9CM ICD-9-CM 2.16.840.1.113883.6.103',
-  [sid('icd-10')]: 'I10 ICD10 ICD-10 2.16.840.1.113883.6.3',
+  [WHO_ICD_10]: 'I10 ICD10 ICD-10 2.16.840.1.113883.6.3',
   [sid('icd-10-cm')]: 'I10C ICD10CM ICD-10-CM ICD-10CM 2.16.840.1.113883.6.90',
   [sid('cvx')]: 'CVX HL70292 2.16.840.1.113883.12.292',
   [sid('mvx')]: 'MVX HL70227',
@@ -65,4 +66,19 @@ export const codeSystemOf = (
   if (oid && isOid(oid)) return SYSTEMS.get(oid) ?? `urn:oid:${oid}`;
   if (!name || isUri(name)) return name;
   return isOid(name) ? `urn:oid:${name}` : `${BASE}CodeSystem/${context.sender}/${pathStep(name)}`;
+};
+
+/** WHO's codes have a letter and two or three digits. A fourth digit is allowed only for these sites, kinds and places. */
+const WHO_CODE = /^(?:[A-Z]\d\d(?:\.?\d)?|(?:[FMSTVWXY]\d\d|B18|I70|J96|K0[0-8])\.?\d\d)$/i;
+
+/**
+ * Senders write `I10` or `ICD10` for their country's edition too. A code that WHO's cannot have is of ICD-10-CM, unless
+ * MSH-17 names another country than the United States.
+ */
+export const icd10SystemOf = (code: string, context: Context): string => {
+  // The marks after a code, such as a dagger or a dash, are no part of it.
+  if (WHO_CODE.test(code.replace(/[^\da-z]+$/i, ''))) return WHO_ICD_10;
+  const country = context.message.header.get(17);
+  const isAmerican = /^(USA?|840)$/i.test(country ?? 'US') && /^[A-Z]\d[\dA-Z]\.?[\dA-Z]{0,4}$/i.test(code);
+  return isAmerican ? sid('icd-10-cm') : `${BASE}CodeSystem/${context.sender}/ICD10`;
 };

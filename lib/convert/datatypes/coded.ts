@@ -4,10 +4,15 @@ import type { CodeTarget } from '../config.ts';
 import type { Context } from '../context.ts';
 import { list, table } from '../lists.ts';
 import { terminology } from '../urls.ts';
-import { codeSystemOf } from './code-systems.ts';
+import { codeSystemOf, icd10SystemOf, isCodeSystem, WHO_ICD_10 } from './code-systems.ts';
+import { disagrees, type Meanings } from './user-tables.ts';
 
-/** Codings by the sender's code. */
-export type Vocabulary = ReadonlyMap<string, Coding>;
+export interface Vocabulary {
+  /** By the sender's code. */
+  readonly codings: ReadonlyMap<string, Coding>;
+  /** Set for a user-defined table. */
+  readonly meanings?: Meanings | undefined;
+}
 
 export const conceptOf = (system: string, code: string, display?: string): CodeableConcept => ({
   coding: [{ system, code, display }],
@@ -17,31 +22,45 @@ export const conceptOf = (system: string, code: string, display?: string): Codea
 export const UNKNOWN_CONCEPT = conceptOf(terminology('data-absent-reason'), 'unknown');
 
 /** From lists of codes by HL7 code system. `SPO>SPS` gives the sender's code and then FHIR's, where they differ. */
-export const vocabulary = (codesBySystem: Readonly<Record<string, string>>): Vocabulary =>
-  new Map(
+export const vocabulary = (codesBySystem: Readonly<Record<string, string>>, meanings?: Meanings): Vocabulary => ({
+  meanings,
+  codings: new Map(
     Object.entries(codesBySystem).flatMap(([name, codes]) =>
       codes.split(/\s+/).map((pair): [string, Coding] => {
         const arrow = pair.indexOf('>', 1);
-        return [arrow < 0 ? pair : pair.slice(0, arrow), { system: terminology(name), code: pair.slice(arrow + 1) }];
+        return [
+          arrow < 0 ? pair : pair.slice(0, arrow),
+          { system: name.includes(':') ? name : terminology(name), code: pair.slice(arrow + 1) },
+        ];
       }),
     ),
-  );
+  ),
+});
 
 /** What the feed's code map for this field says of its code. */
 export const mappedCode = (field: Field, context: Context, code?: string): CodeTarget | undefined =>
   context.feed.codeMaps?.get(field.segment.name)?.[field.number]?.get(code ?? field.get() ?? '');
 
-/** The value of a field that an HL7 table governs, after the feed's code map, in upper case. */
-export const codeOf = (field: Field | undefined, context: Context): string | undefined =>
-  field && (mappedCode(field, context)?.code ?? field.get())?.toUpperCase();
+/**
+ * The value of a field that an HL7 table governs, after the feed's code map, in upper case. Give `meanings` for a
+ * user-defined table: a code whose text says something else is then a warning, and gives no value.
+ */
+export const codeOf = (field: Field | undefined, context: Context, meanings?: Meanings): string | undefined => {
+  if (!field) return undefined;
+  const mapped = mappedCode(field, context);
+  const code = (mapped?.code ?? field.get())?.toUpperCase();
+  if (mapped || !code || !disagrees(field, code, meanings)) return code;
+  return field.warn("the text says something else than HL7's table does for this code: add a code map");
+};
 
 /** Looks a table's value up. One that is not in the table is a warning. */
 export const translate = <Value>(
   field: Field | undefined,
   values: ReadonlyMap<string, Value>,
   context: Context,
+  meanings?: Meanings,
 ): Value | undefined => {
-  const code = codeOf(field, context);
+  const code = codeOf(field, context, meanings);
   if (code === undefined) return undefined;
   return values.has(code) ? values.get(code) : field?.warn("this code is not in the field's table: add a code map");
 };
@@ -57,13 +76,27 @@ export const toCode = (text: string): string => (/\s/.test(text) ? text.replace(
 const codingAt = (cwe: Field, start: number, version: number, oid: number, context: Context): Coding | undefined => {
   const code = cwe.get(start);
   if (!code) return undefined;
-  const system = codeSystemOf(cwe.get(start + 2), cwe.get(oid), context);
+  const named = codeSystemOf(cwe.get(start + 2), cwe.get(oid), context);
+  const system = named === WHO_ICD_10 ? icd10SystemOf(code, context) : named;
   return { system, version: system && cwe.get(version), code: toCode(code), display: cwe.get(start + 1) };
 };
 
+/** What `standard` gives for a code that names an HL7 table, or that names no system and whose text agrees. */
+const standardCoding = (cwe: Field, sent: Coding, { codings, meanings }: Vocabulary): Coding | undefined => {
+  if (sent.system && !cwe.get(3)?.startsWith('HL7')) return undefined;
+  const code = (sent.code as string).toUpperCase();
+  return disagrees(cwe, code, meanings) ? undefined : (codings.get(sent.code as string) ?? codings.get(code));
+};
+
+/** Senders that miscount the components put the coding system's name where the alternate text belongs. */
+const alternateText = (cwe: Field): string | undefined => {
+  const text = cwe.get(4) ? undefined : cwe.get(5);
+  return text && isCodeSystem(text) ? undefined : text;
+};
+
 /**
- * CE, CWE, CNE, IS or ID. What the feed's code map gives comes first, then what `standard` gives for a code that names
- * no system or an HL7 table, then the codings as sent.
+ * CE, CWE, CNE, IS or ID. What the feed's code map or else `standard` gives comes first, and then the codings as sent.
+ * The sender's code is left out only where the standard coding repeats it.
  */
 export const toCodeableConcept = (
   cwe: Field | undefined,
@@ -80,16 +113,19 @@ export const toCodeableConcept = (
       code: mapped.code,
       display: mapped.display,
     };
-  else if (mapped) translated = standard?.get(mapped.code) ?? { code: mapped.code, display: mapped.display };
-  else if (standard && sent && (!sent.system || cwe.get(3)?.startsWith('HL7'))) {
-    translated = standard.get(sent.code as string) ?? standard.get((sent.code as string).toUpperCase());
-    if (translated && (!sent.system || sent.system === translated.system)) sent = undefined;
+  else if (mapped) translated = standard?.codings.get(mapped.code) ?? { code: mapped.code, display: mapped.display };
+  else if (standard && sent) {
+    translated = standardCoding(cwe, sent, standard);
+    const isRepeated = translated?.code?.toUpperCase() === sent.code?.toUpperCase();
+    if (isRepeated && (!sent.system || sent.system === translated?.system)) sent = undefined;
+    else if (translated && !sent.system) sent.display = undefined;
   }
   const coding =
     cwe.size > 3
       ? list(translated, sent, codingAt(cwe, 4, 8, 17, context), codingAt(cwe, 10, 13, 20, context))
       : list(translated, sent);
-  const text = cwe.get(9) ?? (sent ? undefined : cwe.get(2)) ?? (cwe.get(4) ? undefined : cwe.get(5));
+  const text =
+    cwe.get(9) ?? (sent?.display ? undefined : cwe.get(2)) ?? (cwe.size > 4 ? alternateText(cwe) : undefined);
   return coding || text ? { coding, text } : undefined;
 };
 

@@ -29,22 +29,36 @@ export const nationalSystem = (type: string | undefined): string | undefined =>
 export const namedSystem = (cx: Field, context: Context): string | undefined =>
   toSystem(cx.part(4), context) ?? nationalSystem(cx.get(5)) ?? toSystem(cx.part(6), context);
 
-/** The system of patient, visit and account numbers that name none. */
-const defaultSystem = (context: Context): string =>
-  systemOf(context.feed.defaultAuthority, undefined, context) ?? senderSystem(context);
-
-/** CX. `type` applies where CX-5 is empty. */
-export const toIdentifier = (cx: Field | undefined, context: Context, type?: string): FullIdentifier | undefined => {
+/** CX. `type` applies where CX-5 is empty. A number that names no authority is in `fallback`, or else the sender's. */
+export const toIdentifier = (
+  cx: Field | undefined,
+  context: Context,
+  type?: string,
+  fallback?: string,
+): FullIdentifier | undefined => {
   const value = cx?.get(1);
   if (!cx || !value) return undefined;
   const assigner = cx.part(4)?.get() ?? cx.part(6)?.get();
   return {
     type: identifierType(cx.get(5)?.toUpperCase() ?? type),
-    system: namedSystem(cx, context) ?? nationalSystem(type) ?? defaultSystem(context),
+    system: namedSystem(cx, context) ?? nationalSystem(type) ?? fallback ?? senderSystem(context),
     value,
     period: toPeriod(cx, context, 7),
     assigner: assigner ? { display: assigner } : undefined,
   };
+};
+
+/** CX, as one of a patient's numbers. One that names no authority has the feed's `defaultAuthority`. */
+export const toRecordNumber = (cx: Field | undefined, context: Context): FullIdentifier | undefined =>
+  toIdentifier(cx, context, undefined, systemOf(context.feed.defaultAuthority, undefined, context));
+
+/**
+ * A visit's or a payor's number, as an identity. Its id is made with the feed's `defaultAuthority`, so that it is the same
+ * as where the sender names that authority. But that system is the record numbers', so `listed` is what is published.
+ */
+export const identityListedAs = (listed: FullIdentifier, cx: Field | undefined, context: Context): Identity => {
+  const system = context.feed.defaultAuthority && toRecordNumber(cx, context)?.system;
+  return system && system !== listed.system ? { ...listed, idSystem: system } : listed;
 };
 
 /** EI. Without an assigning authority it is the sender's. */

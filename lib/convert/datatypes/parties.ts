@@ -46,12 +46,13 @@ export const mentionOrganization = (
   name: string | undefined,
   identifier: (Identifier & Identity) | undefined,
   context: Context,
+  identity: Identity | undefined = identifier,
 ): Reference | undefined => {
   if (!name && !identifier) return undefined;
   const organization: Organization = { resourceType: 'Organization', identifier: list(identifier), name };
   const reference = context.bundle.mention(
     organization,
-    identifier ?? derivedIdentity('Organization', [context.sender, name]),
+    identity ?? derivedIdentity('Organization', [context.sender, name]),
   );
   reference.display = name;
   return reference;

@@ -128,7 +128,7 @@ export const toFieldSchedule = (tq: Field | undefined, context: Context): Schedu
     timeOfDay: times?.length ? times.map((time) => `${time.slice(0, 2)}:${time.slice(2)}:00`) : undefined,
   };
   repeat.count = toInteger(tq, 1, 12) ?? (letter === 'X' ? Number(amount) : repeat.count);
-  const abbreviation = ABBREVIATIONS.get(code ?? '');
+  const abbreviation = ABBREVIATIONS.codings.get(code ?? '');
   return {
     timing: timingOf(repeat, code ? { coding: abbreviation && [abbreviation], text: interval?.get() } : undefined),
     quantity: toCompositeQuantity(tq.part(1), context),

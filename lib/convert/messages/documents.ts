@@ -11,6 +11,7 @@ import { addObservations } from '../segments/obx.ts';
 import { orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
 import { orderGroups } from '../segments/order-groups.ts';
 import { addDocument, type DocumentEvent } from '../segments/txa.ts';
+import { withPdfsAsResults } from '../segments/zef.ts';
 import { addBackground } from './background.ts';
 import { addSubject, patientGroups } from './subject.ts';
 
@@ -40,8 +41,9 @@ const mapDocuments =
       for (const { head: txa, rest } of documents) {
         txa.countCopies(orders.length);
         // Some senders put the content before its TXA.
-        const { attachments, findings } = toDocumentBody(documents.length > 1 ? rest : group.rest);
-        const { reference, document } = addDocument(txa, event, attachments, subject, context);
+        const body = withPdfsAsResults(documents.length > 1 ? rest : group.rest);
+        const { attachments, isDeleted, findings } = toDocumentBody(body, context);
+        const { reference, document } = addDocument(txa, event, isDeleted, attachments, subject, context);
         const observations = addObservations(findings, subject, context, {
           key: reference.reference,
           isWithdrawn: document.status === 'entered-in-error',

@@ -139,7 +139,7 @@ const priorIdentity = (
   const system = current.identifier?.system;
   const inherits =
     cx && identity && system && !namedSystem(cx, context) && ![system, identity.system].includes(DERIVED_SYSTEM);
-  return inherits ? { system, value: identity.value } : identity;
+  return inherits && system !== identity.system ? { system, value: identity.value } : identity;
 };
 
 /** Says whether MRG-3 names another account than PID-18. */

@@ -8,6 +8,7 @@ import { isPlaceholder, toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toOrganization, toPractitioner } from '../datatypes/parties.ts';
 import { periodBetween, toDateTime } from '../datatypes/time.ts';
 import { PRIORITIES } from '../datatypes/timing.ts';
+import { REFERRAL_PRIORITY, REFERRAL_REASON, REFERRAL_STATUS } from '../datatypes/user-tables.ts';
 import { as, asConcept, asString, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { derivedIdentity } from '../identity.ts';
 import { list, table } from '../lists.ts';
@@ -22,7 +23,7 @@ import { addSubject, patientGroups } from './subject.ts';
 
 const REFERRAL = conceptOf(SNOMED, '3457005', 'Patient referral');
 const TYPES = vocabulary({ 'v2-0281': 'Lab Rad Med Skn Psy Hom' });
-const REASONS = vocabulary({ 'v2-0336': 'S P O W' });
+const REASONS = vocabulary({ 'v2-0336': 'S P O W' }, REFERRAL_REASON);
 const STATUSES = table<ServiceRequest['status']>({ A: 'active', P: 'active', R: 'revoked', E: 'revoked' });
 const EXTENSIONS = extensionFields({
   1: ['referral-status', asConcept],
@@ -83,10 +84,10 @@ const mapReferral =
         identifier,
         rf1.map(11, (ei) => toEntityIdentifier(ei, context)),
       ),
-      status: outcome ?? translate(rf1.field(1), STATUSES, context) ?? 'active',
+      status: outcome ?? translate(rf1.field(1), STATUSES, context, REFERRAL_STATUS) ?? 'active',
       intent: 'order',
       category: [REFERRAL],
-      priority: translate(rf1.field(2), PRIORITIES, context),
+      priority: translate(rf1.field(2), PRIORITIES, context, REFERRAL_PRIORITY),
       code: type ?? (procedures && REFERRAL),
       orderDetail: procedures,
       subject: subject.patient,

@@ -12,6 +12,7 @@ import { toServiceRequest } from '../segments/obr-request.ts';
 import { addObservations } from '../segments/obx.ts';
 import { type OrderNumbers, type OrderStatus, orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
 import { type Order, orderGroups } from '../segments/order-groups.ts';
+import { withPdfsAsResults } from '../segments/zef.ts';
 import { addAdministrative } from './administrative.ts';
 import { addBackground } from './background.ts';
 import { Specimens } from './specimens.ts';
@@ -122,7 +123,7 @@ const mapResults: Mapper = (context) => {
   for (const group of patientGroups(context)) {
     checkOneVisit(group);
     const subject = addSubject(group, context);
-    const { background, orders, specimens } = orderGroups(group.rest, context.trigger);
+    const { background, orders, specimens } = orderGroups(withPdfsAsResults(group.rest), context.trigger);
     addBackground(background, subject, context);
     const reports = reportsOf(orders, subject, context);
     for (const order of orders) {
@@ -132,6 +133,7 @@ const mapResults: Mapper = (context) => {
     }
     reports.specimens.addRemaining(specimens);
   }
+  context.unreadable.refuseIfNothingIsLeft();
 };
 
 export const resultTriggers: Triggers = {

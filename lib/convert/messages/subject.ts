@@ -7,6 +7,7 @@ import { referenceTo } from '../bundle.ts';
 import type { Context, Subject } from '../context.ts';
 import { codeOf } from '../datatypes/coded.ts';
 import { toDate } from '../datatypes/time.ts';
+import { PATIENT_CLASS } from '../datatypes/user-tables.ts';
 import { derivedIdentity } from '../identity.ts';
 import { list } from '../lists.ts';
 import { identityOf, otherRecordNumbers, toPatientIdentifier } from '../patient-identity.ts';
@@ -78,7 +79,7 @@ const visitStatusOf = (pv1: Segment, stated: VisitStatus | undefined, context: C
   const isOpen = stated === undefined || stated === 'unknown' || stated === 'in-progress';
   if (isOpen && toDate(pv1.field(45))) return 'finished';
   if (stated && (stated !== 'in-progress' || context.trigger !== 'A04')) return stated;
-  const patientClass = codeOf(pv1.field(2), context) ?? 'U';
+  const patientClass = codeOf(pv1.field(2), context, PATIENT_CLASS) ?? 'U';
   return patientClass === 'P' ? 'planned' : patientClass === 'U' && !stated ? 'unknown' : 'in-progress';
 };
 

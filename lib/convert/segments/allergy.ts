@@ -7,6 +7,7 @@ import { toEntityIdentifier } from '../datatypes/identifier.ts';
 import { displayOf, toHumanName } from '../datatypes/name.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
 import { toDateTime } from '../datatypes/time.ts';
+import { ALLERGEN_TYPE, ALLERGY_SEVERITY, ALLERGY_STATUS } from '../datatypes/user-tables.ts';
 import {
   as,
   asConcept,
@@ -70,7 +71,7 @@ const PATHS = { 2: 'category', 4: 'criticality', 5: 'reaction' };
 const clinical = (code: string) => conceptOf(terminology('allergyintolerance-clinical'), code);
 
 const iamDetails = ({ head: iam }: Group, context: Context): Partial<AllergyIntolerance> => {
-  const status = codeOf(iam.field(17), context);
+  const status = codeOf(iam.field(17), context, ALLERGY_STATUS);
   const action = codeOf(iam.field(6), context);
   const verification = action === 'D' ? 'entered-in-error' : VERIFICATIONS.get(status ?? '');
   const isInactive = status ? status === 'I' : toDateTime(iam.field(22), context) !== undefined;
@@ -100,7 +101,7 @@ const reactionsOf = (
     return concept
       ? {
           manifestation: [concept],
-          severity: SEVERITIES.get(codeOf(iar.field(2), context) ?? ''),
+          severity: SEVERITIES.get(codeOf(iar.field(2), context, ALLERGY_SEVERITY) ?? ''),
           note: list<Annotation>(filled({ text: iar.text(4) as string })),
         }
       : [];
@@ -119,8 +120,8 @@ export const addAllergy = (group: Group, subject: Subject, context: Context): En
   const code = toCodeableConcept(head.field(3), context);
   const uniqueId = isIam ? toEntityIdentifier(head.field(7), context) : undefined;
   if (!code && !uniqueId) return head.warn(3, 'the allergy names no allergen, and is left out');
-  const kind = codeOf(head.field(2), context) ?? '';
-  const stated = codeOf(head.field(4), context) ?? '';
+  const kind = codeOf(head.field(2), context, ALLERGEN_TYPE) ?? '';
+  const stated = codeOf(head.field(4), context, ALLERGY_SEVERITY) ?? '';
   const severity = SEVERITY_WORDS.get(stated) ?? stated;
   const extensions = isIam ? IAM_EXTENSIONS : AL1_EXTENSIONS;
   const allergy: AllergyIntolerance = {

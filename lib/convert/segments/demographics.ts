@@ -4,6 +4,7 @@ import type { Context } from '../context.ts';
 import { SSN } from '../datatypes/authority.ts';
 import { conceptIn, mappedCode, textOf, translate, vocabulary } from '../datatypes/coded.ts';
 import { identifierType, isPlaceholder } from '../datatypes/identifier.ts';
+import { MARITAL_STATUS, RELATIONSHIP, RELIGION, SEX } from '../datatypes/user-tables.ts';
 import { filled, table } from '../lists.ts';
 
 // What is said in the same way of patients, relatives, guarantors and staff.
@@ -22,29 +23,38 @@ const GENDERS = table<Patient['gender']>({
 });
 
 export const toGender = (field: Field | undefined, context: Context): Patient['gender'] =>
-  translate(field, GENDERS, context);
+  translate(field, GENDERS, context, SEX);
 
 export const toMaritalStatus = conceptIn(
-  vocabulary({ 'v3-MaritalStatus': 'A>L D M S W C G>T P>T R>T E>L N>A I B>U', 'v3-NullFlavor': 'U>UNK O>OTH T>NAVU' }),
+  vocabulary(
+    { 'v3-MaritalStatus': 'A>L D M S W C G>T P>T R>T E>L N>A I B>U', 'v3-NullFlavor': 'U>UNK O>OTH T>NAVU' },
+    MARITAL_STATUS,
+  ),
 );
 
 export const toRelationship = conceptIn(
-  vocabulary({
-    'v3-RoleCode': `SEL>ONESELF SPO>SPS DOM>SIGOTHR CHD>CHILD GCH>GRNDCHILD NCH>NCHILD SCH>STPCHLD FCH>CHLDFOST PAR>PRN MTH
+  vocabulary(
+    {
+      'v3-RoleCode': `SEL>ONESELF SPO>SPS DOM>SIGOTHR CHD>CHILD GCH>GRNDCHILD NCH>NCHILD SCH>STPCHLD FCH>CHLDFOST PAR>PRN MTH
       FTH GRP>GRPRN EXF>EXT SIB BRO SIS FND>FRND`,
-    'v2-0063': 'DEP WRD CGV GRD OAD EME ASC OWN TRA MGR NON',
-    'v2-0131': 'EMR>E EMC>C UNK>U OTH>O',
-  }),
+      'v2-0063': 'DEP WRD CGV GRD OAD EME ASC OWN TRA MGR NON',
+      'v2-0131': 'EMR>E EMC>C UNK>U OTH>O',
+    },
+    RELATIONSHIP,
+  ),
 );
 
 export const toReligion = conceptIn(
-  vocabulary({
-    'v3-ReligiousAffiliation': `AGN>1004 ATH>1007 BAH>1008 BRE>1062 BMA>1029 BTH>1051 CHR>1013 ANG>1005 AOG>1061 BAP>1009
+  vocabulary(
+    {
+      'v3-ReligiousAffiliation': `AGN>1004 ATH>1007 BAH>1008 BRE>1062 BMA>1029 BTH>1051 CHR>1013 ANG>1005 AOG>1061 BAP>1009
       CRR>1079 CHS>1063 COC>1064 COG>1065 COL>1066 EOT>1068 EPI>1069 FRQ>1071 FUL>1072 JWN>1025 MOM>1027 LUT>1028 MET>1073
       NAZ>1075 ORT>1036 PEN>1038 PRE>1076 PRO>1077 PRC>1078 QUA>1071 REC>1079 CAT>1041 SAA>1080 SEV>1001 UCC>1082
       UNI>1052 UNU>1081 CNF>1014 DOC>1067 HIN>1020 HSH>1020 HVA>1020 HOT>1020 JAI>1024 JEW>1026 MOS>1023 MSH>1045
       MSU>1049 NAM>1074 SHN>1046 SIK>1047 SPI>1048`,
-  }),
+    },
+    RELIGION,
+  ),
 );
 
 const languageTags = new Map<string, string>();

@@ -8,6 +8,7 @@ import { toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
 import { toInteger } from '../datatypes/quantity.ts';
 import { toDateTime } from '../datatypes/time.ts';
+import { DIAGNOSIS_TYPE } from '../datatypes/user-tables.ts';
 import {
   as,
   asBoolean,
@@ -22,7 +23,7 @@ import { derivedIdentity } from '../identity.ts';
 import { list } from '../lists.ts';
 import { terminology } from '../urls.ts';
 
-const toDiagnosisType = conceptIn(vocabulary({ 'v2-0052': 'A W F' }));
+const toDiagnosisType = conceptIn(vocabulary({ 'v2-0052': 'A W F' }, DIAGNOSIS_TYPE));
 const CATEGORY = [conceptOf(terminology('condition-category'), 'encounter-diagnosis')];
 const ENTERED_IN_ERROR = conceptOf(terminology('condition-ver-status'), 'entered-in-error');
 const EXTENSIONS = extensionFields({

@@ -1,16 +1,20 @@
 import type { Attachment } from 'fhir/r4.js';
 import { type Group, runsOf } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
+import type { Context } from '../context.ts';
+import { ABSENT_FOR_ERROR } from '../datatypes/absent.ts';
 import { dataOf, toAttachment, toPointer, toTextAttachment } from '../datatypes/attachment.ts';
 import { codeKey } from '../datatypes/coded.ts';
-import { list } from '../lists.ts';
+import { joined, list } from '../lists.ts';
 
 const TEXT_TYPES = new Set(['TX', 'FT', 'ST', '']);
 /** `%PDF` in Base64. */
-const PDF_START = 'JVBER';
+export const PDF_START = 'JVBER';
 
 export interface DocumentBody {
   readonly attachments: Attachment[] | undefined;
+  /** Whether OBX-11 deletes the document's content. */
+  readonly isDeleted: boolean;
   /** The OBX groups that are findings and not the document itself. */
   readonly findings: Segment[];
 }
@@ -33,6 +37,16 @@ const toText = (lines: readonly Group[]): Attachment | undefined => {
   return text ? toTextAttachment(text) : undefined;
 };
 
+/** The ED of a PDF's pieces. Each piece was either encoded alone, and may be padded, or cut from the whole's encoding. */
+export const pdfField = (pieces: readonly string[], separator: string): string => {
+  const sent = pieces.join('').replace(/\s/g, '');
+  const parts = sent.split(/=+/);
+  // What is not Base64 is left as it is, and so is found to be faulty when the attachment is read.
+  const isSound = parts.every((part) => part.length % 4 !== 1 && !/[^A-Za-z0-9+/]/.test(part));
+  const data = isSound ? Buffer.concat(parts.map((part) => Buffer.from(part, 'base64'))).toString('base64') : sent;
+  return ['', 'application', 'pdf', 'Base64', data].join(separator);
+};
+
 /** Senders with a limit on a field's length cut a PDF into several OBX, of which only the first starts as a PDF does. */
 export const joinPieces = (files: readonly Segment[]): Segment[] => {
   const wholes: { obx: Segment; kind: string; pieces: string[] | undefined }[] = [];
@@ -44,41 +58,72 @@ export const joinPieces = (files: readonly Segment[]): Segment[] => {
     if (open?.pieces && open.kind === kind && data && !data.startsWith(PDF_START)) open.pieces.push(data);
     else wholes.push({ obx, kind, pieces: data.startsWith(PDF_START) ? [data] : undefined });
   }
-  for (const { obx, pieces } of wholes) {
-    if (!pieces || pieces.length === 1) continue;
-    // Each piece was either encoded alone, and may be padded, or cut from the whole's encoding.
-    const parts = pieces.join('').replace(/\s/g, '').split(/=+/);
-    if (parts.some((part) => /[^A-Za-z0-9+/]/.test(part)))
-      throw obx.fault(5, 'HL7_BAD_DATA', 'a piece of this PDF is not Base64');
-    const data = Buffer.concat(parts.map((part) => Buffer.from(part, 'base64'))).toString('base64');
-    obx.set(5, ['', 'application', 'pdf', 'Base64', data].join(obx.message.delimiters.component));
-  }
+  for (const { obx, pieces } of wholes)
+    if (pieces && pieces.length > 1) obx.set(5, pdfField(pieces, obx.message.delimiters.component));
   return wholes.map(({ obx }) => obx);
 };
 
+const isRetracted = (obx: Segment): boolean => /^[DW]$/i.test(obx.get(11) ?? '');
+const isFile = (obx: Segment): boolean => /^(ED|RP)$/i.test(obx.get(2) ?? '');
+
+const isPlainText = (obx: Segment): boolean =>
+  !isFile(obx) ||
+  /^text$/i.test(
+    joined(
+      '',
+      obx.field(5)?.get(2),
+      obx
+        .field(5)
+        ?.get(3)
+        ?.replace(/^plain$/i, ''),
+    ) ?? '',
+  );
+
+/**
+ * A document is deleted where content is retracted and only its cover note stands. That is what calls itself a mail or
+ * a cover note, and any plain text that follows a retracted file under another code.
+ */
+const isDeleted = (content: readonly Segment[]): boolean => {
+  const [first] = content;
+  if (!first || !content.some(isRetracted)) return false;
+  const followsDeletedFile = (obx: Segment) =>
+    isFile(first) && isRetracted(first) && codeKey(obx.field(3)) !== codeKey(first.field(3)) && isPlainText(obx);
+  const isCoverNote = (obx: Segment) => /mail|courriel|cover/i.test(obx.raw(3).slice(0, 200));
+  return (
+    content.some((obx) => isRetracted(obx) && !isCoverNote(obx)) &&
+    content.every((obx) => isRetracted(obx) || isCoverNote(obx) || followsDeletedFile(obx))
+  );
+};
+
+const toFiles = (obx: Segment, context: Context): Attachment[] => {
+  try {
+    return obx.map(5, toAttachment) ?? [];
+  } catch (error) {
+    context.unreadable.tolerate(error);
+    return [ABSENT_FOR_ERROR];
+  }
+};
+
 /** What the OBX segments after a TXA hold. */
-export const toDocumentBody = (segments: readonly Segment[]): DocumentBody => {
-  const lines: Group[] = [];
-  const files: Segment[] = [];
-  const pointers: Segment[] = [];
+export const toDocumentBody = (segments: readonly Segment[], context: Context): DocumentBody => {
+  const content: Group[] = [];
   const findings: Segment[] = [];
   for (const group of runsOf(segments, 'OBX', ['NTE', 'PRT'])) {
     const { head: obx, rest } = group;
-    const type = obx.get(2)?.toUpperCase() ?? '';
-    if (!TEXT_TYPES.has(type) && type !== 'ED' && type !== 'RP') {
-      findings.push(obx, ...rest);
-      continue;
-    }
-    obx.skip(1, 3, 4);
-    if (/^[DW]$/i.test(obx.get(11) ?? '')) obx.skip(5);
-    else if (type === 'ED') files.push(obx);
-    else if (type === 'RP') pointers.push(obx);
-    else lines.push(group);
+    if (TEXT_TYPES.has(obx.get(2)?.toUpperCase() ?? '') || isFile(obx)) content.push(group);
+    else findings.push(obx, ...rest);
   }
+  for (const { head: obx } of content) obx.skip(1, 3, 4, 5);
+  if (isDeleted(content.map(({ head }) => head))) return { attachments: undefined, isDeleted: true, findings };
+  const standing = content.filter(({ head }) => !isRetracted(head));
+  const ofType = (type: string) => standing.flatMap(({ head }) => (head.get(2)?.toUpperCase() === type ? head : []));
   const attachments = list(
-    toText(lines),
-    joinPieces(files).flatMap((obx) => obx.map(5, toAttachment) ?? []),
-    pointers.flatMap((obx) => obx.map(5, toPointer) ?? []),
+    toText(standing.filter(({ head }) => !isFile(head))),
+    joinPieces(ofType('ED')).flatMap((obx) => toFiles(obx, context)),
+    ofType('RP').flatMap((obx) => obx.map(5, toPointer) ?? []),
   );
-  return { attachments, findings };
+  // A finding beside the document cannot make up for it.
+  if (attachments?.some((each) => each !== ABSENT_FOR_ERROR)) context.unreadable.noteWholeResult();
+  else if (attachments) context.unreadable.refuseIfNothingIsLeft();
+  return { attachments, isDeleted: false, findings };
 };

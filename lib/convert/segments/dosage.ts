@@ -6,13 +6,17 @@ import { UCUM } from '../datatypes/code-systems.ts';
 import { conceptOf, textOf, toCodeableConcept, vocabulary } from '../datatypes/coded.ts';
 import { quantityOf, toCompositeQuantity, toQuantity, toUnits } from '../datatypes/quantity.ts';
 import type { Schedule } from '../datatypes/timing.ts';
+import { ROUTE } from '../datatypes/user-tables.ts';
 import { filled, joined, list } from '../lists.ts';
 import { ownExtension, terminology } from '../urls.ts';
 
-const ROUTES = vocabulary({
-  'v2-0162':
-    'AP B DT EP ET GTT GU IA IB IC ICV ID IH IHA IM IMR IN IO IP IS IT IU IV MM MTH NG NP NS NT OP OT OTH PF PO PR RM SC SD SL TD TL TP TRA UR VG VM WND',
-});
+const ROUTES = vocabulary(
+  {
+    'v2-0162':
+      'AP B DT EP ET GTT GU IA IB IC ICV ID IH IHA IM IMR IN IO IP IS IT IU IV MM MTH NG NP NS NT OP OT OTH PF PO PR RM SC SD SL TD TL TP TRA UR VG VM WND',
+  },
+  ROUTE,
+);
 const SITES = vocabulary({ 'v2-0163': 'LA LD LG LLFA LT LVL RA RD RG RLFA RT RVL' });
 const ORDERED = conceptOf(terminology('dose-rate-type'), 'ordered');
 const ONE_DAY: Quantity = { value: 1, unit: 'd', system: UCUM, code: 'd' };

@@ -5,12 +5,13 @@ import type { Context, Subject } from '../context.ts';
 import { ABSENT } from '../datatypes/absent.ts';
 import { toAddress } from '../datatypes/address.ts';
 import { codeKey, codeOf, conceptOf, toCodeableConcept } from '../datatypes/coded.ts';
-import { identifierType, isPlaceholder, toIdentifier } from '../datatypes/identifier.ts';
+import { identifierType, identityListedAs, isPlaceholder, toIdentifier } from '../datatypes/identifier.ts';
 import { asMoney } from '../datatypes/money.ts';
 import { addContactDetails, mentionOrganization, toOrganization } from '../datatypes/parties.ts';
 import { toInteger } from '../datatypes/quantity.ts';
 import { toContactPoint } from '../datatypes/telecom.ts';
 import { periodBetween } from '../datatypes/time.ts';
+import { RELATIONSHIP } from '../datatypes/user-tables.ts';
 import {
   as,
   asAddress,
@@ -87,7 +88,7 @@ const PATIENT_IS = table({
 });
 
 const relationshipOf = (in1: Segment, context: Context): CodeableConcept | undefined => {
-  const code = codeOf(in1.field(17), context);
+  const code = codeOf(in1.field(17), context, RELATIONSHIP);
   if (!code || code === 'UNK') return undefined;
   const reverse = isSelf(in1.field(17), context) ? 'self' : PATIENT_IS.get(code);
   // A local code may mean anything, self included, and stays on the subscriber as sent.
@@ -98,7 +99,7 @@ const addPayor = (in1: Segment, context: Context): Reference | undefined => {
   const identifier = toIdentifier(in1.field(3), context);
   const payor =
     identifier && !isPlaceholder(identifier.value)
-      ? mentionOrganization(in1.get(4), identifier, context)
+      ? mentionOrganization(in1.get(4), identifier, context, identityListedAs(identifier, in1.field(3), context))
       : toOrganization(in1.field(4), context);
   addContactDetails(
     payor,

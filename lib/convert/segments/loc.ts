@@ -7,11 +7,12 @@ import { codeKey, textOf, toCodeableConcept, vocabulary } from '../datatypes/cod
 import { placesOf } from '../datatypes/location.ts';
 import { toOrganization } from '../datatypes/parties.ts';
 import { toContactPoint } from '../datatypes/telecom.ts';
+import { LOCATION_TYPE } from '../datatypes/user-tables.ts';
 import { asConcept, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { list } from '../lists.ts';
 import { ownExtension } from '../urls.ts';
 
-const TYPES = vocabulary({ 'v2-0260': 'B C D E L N O R' });
+const TYPES = vocabulary({ 'v2-0260': 'B C D E L N O R' }, LOCATION_TYPE);
 const EXTENSIONS = extensionFields({ 7: ['location-licence', asConcept], 8: ['location-equipment', asConcept] });
 const CLEARS = { 2: 'description', 4: 'managingOrganization', 5: 'address', 6: 'telecom' };
 

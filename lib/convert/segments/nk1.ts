@@ -8,12 +8,13 @@ import { displayOf, toHumanName } from '../datatypes/name.ts';
 import { toOrganization } from '../datatypes/parties.ts';
 import { toContactPoint } from '../datatypes/telecom.ts';
 import { periodBetween, toDate } from '../datatypes/time.ts';
+import { CONTACT_ROLE } from '../datatypes/user-tables.ts';
 import { as, asBoolean, asConcept, asString, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { derivedIdentity } from '../identity.ts';
 import { list } from '../lists.ts';
 import { toGender, toLanguage, toMaritalStatus, toRelationship, toReligion, toSsn } from './demographics.ts';
 
-const toContactRole = conceptIn(vocabulary({ 'v2-0131': 'C E F I N O S U' }));
+const toContactRole = conceptIn(vocabulary({ 'v2-0131': 'C E F I N O S U' }, CONTACT_ROLE));
 const EXTENSIONS = extensionFields({
   10: ['job-title', asString],
   11: ['job-code', asConcept],

@@ -4,7 +4,7 @@ import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
 import { codeOf, conceptIn, toCodeableConcept, translate, UNKNOWN_CONCEPT, vocabulary } from '../datatypes/coded.ts';
 import { toNamedPractitioner } from '../datatypes/parties.ts';
-import { periodOf, toInstant, toVitalDateTime } from '../datatypes/time.ts';
+import { periodOf, toDateTime, toInstant, toVitalDateTime } from '../datatypes/time.ts';
 import { as, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { list, table } from '../lists.ts';
 import { noteExtensions } from './nte.ts';
@@ -75,7 +75,7 @@ export const toDiagnosticReport = (
   context: Context,
 ): DiagnosticReport => {
   const start = toVitalDateTime(obr.field(7), context);
-  const period = obr.raw(8) ? periodOf(start, toVitalDateTime(obr.field(8), context), obr.field(8)) : undefined;
+  const period = obr.raw(8) ? periodOf(start, toDateTime(obr.field(8), context), obr.field(8)) : undefined;
   return {
     resourceType: 'DiagnosticReport',
     id: undefined,

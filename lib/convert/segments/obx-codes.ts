@@ -1,6 +1,7 @@
 import type { CodeableConcept, Observation } from 'fhir/r4.js';
 import { LOINC } from '../datatypes/code-systems.ts';
 import { conceptIn, conceptOf, vocabulary } from '../datatypes/coded.ts';
+import { ABNORMAL_FLAG } from '../datatypes/user-tables.ts';
 import { table } from '../lists.ts';
 import { terminology } from '../urls.ts';
 
@@ -25,14 +26,22 @@ export const STATUSES = table<Observation['status']>({
 
 const absent = (code: string) => conceptOf(terminology('data-absent-reason'), code);
 
+/** For a value that was sent and cannot be read. */
+export const UNREADABLE = absent('error');
+
 /** Why a result with this status has no value. */
 export const ABSENT_REASONS = table({ I: absent('temp-unknown'), N: absent('not-asked'), X: absent('not-performed') });
 
 export const toInterpretation = conceptIn(
-  vocabulary({
-    'v3-ObservationInterpretation': `< > A AA B CAR D DET E EX EXP H HH HU I IE IND L LL LU MS N NCL ND NEG NR NS POS R RR S
-      SDD SYN-R SYN-S U VS UNE W WR`,
-  }),
+  vocabulary(
+    {
+      'v3-ObservationInterpretation': `< > A AA B CAR D DET E EX EXP H HH HU I IE IND L LL LU MS N NCL ND NEG NR NS POS R RR S
+      SDD SYN-R SYN-S U VS UNE W WR HI>H HIGH>H LO>L LOW>L NORMAL>N NL>N ABN>A ABNORMAL>A *>A POSITIVE>POS NEGATIVE>NEG
+      CH>HH HC>HH PH>HH HP>HH HHH>HH H*>H HIHI>HH CRITH>HH CL>LL LC>LL PL>LL LP>LL LLL>LL L*>L LOLO>LL CRITL>LL
+      CRIT>AA CRITICAL>AA PANIC>AA`,
+    },
+    ABNORMAL_FLAG,
+  ),
 );
 
 const category = (code: string) => [conceptOf(terminology('observation-category'), code)];

@@ -1,10 +1,11 @@
 import type { Attachment, DocumentReference, Extension, Observation, Reference } from 'fhir/r4.js';
 import type { Context, Subject } from '../context.ts';
-import { ABSENT } from '../datatypes/absent.ts';
+import { ABSENT, ABSENT_FOR_ERROR } from '../datatypes/absent.ts';
 import { toAttachment, toPointer, toTextAttachment } from '../datatypes/attachment.ts';
 import type { Units } from '../datatypes/quantity.ts';
 import { list } from '../lists.ts';
 import { ownExtension } from '../urls.ts';
+import { UNREADABLE } from './obx-codes.ts';
 import { isText, type Result } from './obx-grouping.ts';
 import { converterFor } from './obx-value.ts';
 
@@ -43,8 +44,8 @@ const addDocument = (
   observation.derivedFrom = list<Reference>(observation.derivedFrom, context.bundle.replace(document, [key]));
 };
 
-/** Says whether there was a value. Several answers become components, since two codings would claim to mean the same. */
-export const setValue = (
+/** Several answers become components, since two codings would claim to mean the same. */
+const setReadableValue = (
   observation: Observation,
   result: Result,
   units: Units | undefined,
@@ -75,4 +76,25 @@ export const setValue = (
   if (units?.unit && !holdsUnits)
     observation.extension = list<Extension>(observation.extension, { url: UNITS, valueString: units.unit });
   return values !== undefined || text !== undefined;
+};
+
+/** Says whether the result has a value, has none, or has one that cannot be read and is marked so. */
+export const setValue = (
+  observation: Observation,
+  result: Result,
+  units: Units | undefined,
+  key: string,
+  subject: Subject,
+  context: Context,
+): 'value' | 'none' | 'unreadable' => {
+  try {
+    return setReadableValue(observation, result, units, key, subject, context) ? 'value' : 'none';
+  } catch (error) {
+    context.unreadable.tolerate(error);
+    const isFile = result.type === 'ED';
+    // An earlier message may have brought this document whole, and that copy is now out of date.
+    if (isFile) addDocument([ABSENT_FOR_ERROR], observation, key, subject, context);
+    observation.dataAbsentReason = isFile ? UNREADABLE : { ...UNREADABLE, text: result.obx.field(5)?.text() };
+    return 'unreadable';
+  }
 };

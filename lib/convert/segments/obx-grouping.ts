@@ -2,6 +2,7 @@ import { runsOf } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import { codeKey } from '../datatypes/coded.ts';
 import { joinPieces } from './document-content.ts';
+import { converterFor, holdsQuantity } from './obx-value.ts';
 
 /** One result: an OBX, or the several whose values are the lines of one text. */
 export interface Result {
@@ -9,8 +10,8 @@ export interface Result {
   readonly lines: Segment[];
   /** Its NTEs and PRTs. */
   readonly details: Segment[];
-  /** OBX-2. */
-  readonly type: string | undefined;
+  /** OBX-2, or `NM` for a number with a unit. */
+  type: string | undefined;
   /** What tells it from the other results of its order. */
   key: string;
   /** OBX-1 of its last line whose number skips some. */
@@ -24,6 +25,16 @@ export const isText = (type: string | undefined): boolean => type === 'TX' || ty
 export const setIdOf = (obx: Segment): number => (/^\d{1,9}$/.test(obx.raw(1)) ? Number(obx.raw(1)) : 0);
 
 const isRetraction = (obx: Segment): boolean => obx.get(11) === 'W' || obx.get(11) === 'D';
+
+export const isLine = (type: string | undefined): boolean => type === 'TX' || type === 'FT';
+
+/** A line of a longer text can be a number too, so TX and FT are judged only once their lines are known. */
+const valueTypeOf = (obx: Segment): string | undefined => {
+  const type = obx.get(2)?.toUpperCase();
+  const mayBeNumber =
+    !isLine(type) && type !== 'ED' && type !== 'RP' && (!converterFor(type) || type === 'CE' || type === 'CWE');
+  return mayBeNumber && holdsQuantity(obx) ? 'NM' : type;
+};
 
 const groupingKeyOf = (obx: Segment): string => {
   const code = obx.field(3);
@@ -66,7 +77,7 @@ export const resultsIn = (segments: readonly Segment[]): Result[] => {
   const pieces = laterPieces(segments);
   let setId = 0;
   for (const { head: obx, rest } of runsOf(segments, 'OBX', OF_A_RESULT)) {
-    const type = obx.get(2)?.toUpperCase();
+    const type = valueTypeOf(obx);
     const key = groupingKeyOf(obx);
     const previous = results.at(-1);
     const isPiece = pieces?.has(obx);
@@ -82,6 +93,8 @@ export const resultsIn = (segments: readonly Segment[]): Result[] => {
       keys.add(key);
     }
   }
+  for (const result of results)
+    if (isLine(result.type) && result.lines.length === 1 && holdsQuantity(result.obx)) result.type = 'NM';
   if (keys.size < results.length)
     for (const twins of Map.groupBy(results, ({ key }) => key).values()) if (twins.length > 1) separate(twins);
   return results;

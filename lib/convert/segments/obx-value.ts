@@ -1,5 +1,6 @@
 import type { Observation, ObservationComponent, ObservationReferenceRange, Quantity } from 'fhir/r4.js';
 import type { Field } from '../../hl7v2/field.ts';
+import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context } from '../context.ts';
 import { toCodeableConcept } from '../datatypes/coded.ts';
 import { quantityOf, type Units } from '../datatypes/quantity.ts';
@@ -11,7 +12,11 @@ type Value = Pick<Observation & ObservationComponent, Extract<keyof Observation,
 
 type ToValue = (field: Field, units: Units | undefined, context: Context) => Value | undefined;
 
-const COMPARED = /^(<=|>=|<|>|=)\s*(\S+)$/;
+const COMPARED = /^(<=|>=|<|>|=)?\s*([+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*(\S{1,40})?$/;
+/** A comma is a decimal sign, except before three digits, where it may separate thousands. */
+const DECIMAL_COMMA = /^[+-]?(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))$/;
+/** What can follow a number in OBX-5 and be nothing but a unit. */
+const CONCENTRATION = /^(?:%|[kmuµμnpf]?(?:g|mol|Eq|I?U)\/[dmuµμ]?L)$/i;
 const COMPARATORS = new Set(['<', '<=', '>', '>=']);
 
 const comparatorOf = (sign: string | undefined) =>
@@ -28,13 +33,27 @@ const asText = (field: Field, expected: string): Value | undefined => {
   return valueString ? { valueString } : undefined;
 };
 
+/** A number as people write it: perhaps after a comparator, with a decimal comma, or before its unit. */
+const writtenQuantity = (text: string | undefined, units: Units | undefined): Quantity | undefined => {
+  const [, sign, number = '', unit] = (text && text.length < 100 && COMPARED.exec(text)) || [];
+  if (unit && !(units ? unit === units.unit || unit === units.code : CONCENTRATION.test(unit))) return undefined;
+  const digits = DECIMAL_COMMA.test(number) ? number.replace(',', '.') : number;
+  return quantityOf(digits, units ?? (unit ? { unit } : undefined), comparatorOf(sign));
+};
+
 const fromNumber: ToValue = (nm, units) => {
   const text = nm.text();
-  const valueQuantity = quantityOf(text, units);
-  if (valueQuantity) return { valueQuantity };
-  const [, sign, number] = COMPARED.exec(text ?? '') ?? [];
-  const compared = quantityOf(number, units, comparatorOf(sign));
-  return compared ? { valueQuantity: compared } : asText(nm, 'a number');
+  const valueQuantity = quantityOf(text, units) ?? writtenQuantity(text, units);
+  return valueQuantity ? { valueQuantity } : asText(nm, 'a number');
+};
+
+/** Whether OBX-5 is one number that has a unit. That is a quantity, whatever OBX-2 says. */
+export const holdsQuantity = (obx: Segment): boolean => {
+  const raw = obx.raw(5);
+  if (raw.length > 99 || !/^[\s<>=+-]*[.,]?\d/.test(raw)) return false;
+  const [code, unit] = [1, 2].map((component) => obx.field(6)?.get(component));
+  const units = code || unit ? { code, unit: unit ?? code } : undefined;
+  return writtenQuantity(raw.trim(), units)?.unit !== undefined;
 };
 
 const rangeOf = (from: string | undefined, to: string | undefined, units: Units | undefined): Value | undefined => {

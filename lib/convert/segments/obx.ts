@@ -2,6 +2,7 @@ import type { CodeableConcept, Observation, Reference } from 'fhir/r4.js';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { EntryReference } from '../bundle.ts';
 import type { Context, Subject } from '../context.ts';
+import { ABSENT_FOR_ERROR } from '../datatypes/absent.ts';
 import { toAddress } from '../datatypes/address.ts';
 import { codeOf, toCodeableConcept, translate, UNKNOWN_CONCEPT } from '../datatypes/coded.ts';
 import { toEntityIdentifier } from '../datatypes/identifier.ts';
@@ -19,9 +20,9 @@ import { as, asConcept, asDateTime, asDecimal, asString, extensionFields, toExte
 import { list } from '../lists.ts';
 import { ownExtension } from '../urls.ts';
 import { toNotes } from './nte.ts';
-import { ABSENT_REASONS, STATUSES, toInterpretation, vitalSignCategory } from './obx-codes.ts';
+import { ABSENT_REASONS, STATUSES, toInterpretation, UNREADABLE, vitalSignCategory } from './obx-codes.ts';
 import { setValue } from './obx-content.ts';
-import { isText, type Result, resultsIn, setIdOf } from './obx-grouping.ts';
+import { isLine, isText, type Result, resultsIn, setIdOf } from './obx-grouping.ts';
 import { toReferenceRange } from './obx-value.ts';
 import { participationExtensions, toParticipations } from './participation.ts';
 
@@ -101,10 +102,22 @@ const codeOfResult = (obx: Segment, type: string | undefined, context: Context):
   const code = toCodeableConcept(obx.field(3), context);
   if (code || !obx.field(5)) return code;
   // A text or a document can be read without a name. A number or an answer cannot.
-  if (!isText(type) && type !== 'ED' && type !== 'RP')
-    throw obx.fault(3, 'HL7_NO_RESULT_CODE', 'the result does not say what was observed');
+  if (!isText(type) && type !== 'ED' && type !== 'RP') {
+    context.unreadable.tolerate(obx.fault(3, 'HL7_NO_RESULT_CODE', 'the result does not say what was observed'));
+    return UNREADABLE;
+  }
   obx.warn(3, 'the result does not say what was observed');
   return UNKNOWN_CONCEPT;
+};
+
+/** OBX-14, or null where it cannot be read. The order's time cannot stand in then, as it is known to be another. */
+const timeOfResult = (obx: Segment, context: Context): string | undefined | null => {
+  try {
+    return toVitalDateTime(obx.field(14), context);
+  } catch (error) {
+    context.unreadable.tolerate(error);
+    return null;
+  }
 };
 
 const namedSpecimen = (obx: Segment, { specimens }: ObservationParent): Reference | undefined => {
@@ -138,7 +151,7 @@ const addObservation = (
   if (!code) return obx.warn(0, 'the segment has neither a code nor a value, and is left out');
   if (context.message.tracksReads) skipRepeatedFields(result);
   const units = toUnits(obx.field(6), context);
-  const observed = toVitalDateTime(obx.field(14), context);
+  const observed = timeOfResult(obx, context);
   const devices = obx.map(18, toDevice, context);
   const observation: Observation = {
     resourceType: 'Observation',
@@ -153,7 +166,8 @@ const addObservation = (
     status: parent.isWithdrawn ? 'entered-in-error' : resultStatusOf(result, context),
 
     code,
-    effectiveDateTime: observed ?? parent.effective,
+    effectiveDateTime: observed === null ? undefined : (observed ?? parent.effective),
+    _effectiveDateTime: observed === null ? ABSENT_FOR_ERROR : undefined,
 
     performer: performersOf(obx, context),
     interpretation: interpretationOf(result, context),
@@ -165,21 +179,25 @@ const addObservation = (
     referenceRange: toReferenceRange(obx.text(7, '~')?.trimStart(), units),
     derivedFrom: parent.derivedFrom,
   };
-  const scope = parent.key ?? `${subject.encounter?.reference ?? context.sender}\x1E${observed ?? ''}`;
+  const scope =
+    parent.key ??
+    `${subject.encounter?.reference ?? context.sender}\x1E${observed === null ? obx.get(14) : (observed ?? '')}`;
   const key = `${subject.key}\x1F${scope}\x1F${result.key}`;
-  const hasValue = setValue(observation, result, units, key, subject, context);
-  const status = hasValue ? '' : (codeOf(obx.field(11), context) ?? '');
-  if (!hasValue) observation.dataAbsentReason = ABSENT_REASONS.get(status) ?? toCodeableConcept(obx.field(32), context);
+  const outcome = setValue(observation, result, units, key, subject, context);
+  if (outcome !== 'unreadable' && observed !== null && code !== UNREADABLE && (outcome === 'value' || obx.get(11)))
+    context.unreadable.noteWholeResult();
+  const status = outcome === 'none' ? (codeOf(obx.field(11), context) ?? '') : '';
+  if (outcome === 'none')
+    observation.dataAbsentReason = ABSENT_REASONS.get(status) ?? toCodeableConcept(obx.field(32), context);
   const category = vitalSignCategory(code);
   const specimen = namedSpecimen(obx, parent);
-  const isLine = result.type === 'TX' || result.type === 'FT';
   if (!category && !specimen && status !== 'U')
-    return context.bundle.replace(observation, [key], inheritedJson, isLine);
+    return context.bundle.replace(observation, [key], inheritedJson, isLine(result.type));
   Object.assign(observation, inherited, category && { category }, specimen && { specimen });
   // U makes an earlier result final without sending it again.
   return status === 'U'
     ? context.bundle.own(observation, [key])
-    : context.bundle.replace(observation, [key], '', isLine);
+    : context.bundle.replace(observation, [key], '', isLine(result.type));
 };
 
 /** Without sub-ids, only OBX-1 can show that a correction holds just some of a text's lines. */

@@ -3,21 +3,21 @@ import type { Field } from '../../hl7v2/field.ts';
 import { first } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context } from '../context.ts';
-import { toAddress } from '../datatypes/address.ts';
+import { isBirthPlace, toAddress, toAnyAddress } from '../datatypes/address.ts';
 import { RACE_AND_ETHNICITY } from '../datatypes/code-systems.ts';
-import { conceptIn, textOf, toBoolean, toCodeableConcept } from '../datatypes/coded.ts';
-import { type FullIdentifier, identifierType } from '../datatypes/identifier.ts';
+import { conceptIn, textOf, toBoolean, toCodeableConcept, vocabulary } from '../datatypes/coded.ts';
+import { type FullIdentifier, identifierType, toRecordNumber } from '../datatypes/identifier.ts';
 import { toHumanName } from '../datatypes/name.ts';
 import { toFacility, toOrganization, toPractitioner } from '../datatypes/parties.ts';
 import { toInteger } from '../datatypes/quantity.ts';
 import { toContactPoint } from '../datatypes/telecom.ts';
 import { hasTime, toDate, toDateTime } from '../datatypes/time.ts';
+import { ETHNIC_GROUP } from '../datatypes/user-tables.ts';
 import {
   as,
   asBoolean,
   asConcept,
   asDateTime,
-  asIdentifier,
   asString,
   clearedPaths,
   extensionFields,
@@ -31,22 +31,21 @@ import { toGender, toLanguage, toMaritalStatus, toReligion, toSsn } from './demo
 import { noteExtensions } from './nte.ts';
 import { actorsIn, participationExtensions, toParticipations } from './participation.ts';
 
-const RACES = new Map(
-  ['1002-5', '2028-9', '2054-5', '2076-8', '2106-3', '2131-1'].map((code) => [
-    code,
-    { system: RACE_AND_ETHNICITY, code },
-  ]),
-);
-const ETHNIC_GROUPS = new Map(
-  Object.entries({ H: '2135-2', N: '2186-5', '2135-2': '2135-2', '2186-5': '2186-5' }).map(([sent, code]) => [
-    sent,
-    { system: RACE_AND_ETHNICITY, code },
-  ]),
-);
+const RACES = vocabulary({ [RACE_AND_ETHNICITY]: '1002-5 2028-9 2054-5 2076-8 2106-3 2131-1' });
+const ETHNIC_GROUPS = vocabulary({ [RACE_AND_ETHNICITY]: 'H>2135-2 N>2186-5 2135-2 2186-5' }, ETHNIC_GROUP);
+const BIRTH_PLACE = coreExtension('patient-birthPlace');
+
+const asRecordNumber = as('valueIdentifier', toRecordNumber);
 
 const asCodedPart: ToExtension = (url, field, context) => {
   const code = asConcept('code', field, context);
   return code && { url, extension: [code] };
+};
+
+/** A birthplace among PID-11's addresses, which is more exact than PID-23's text. */
+const birthPlaceIn = (pid: Segment, context: Context): Extension | undefined => {
+  const address = toAnyAddress(pid.repeats(11).find(isBirthPlace), context);
+  return address && { url: BIRTH_PLACE, valueAddress: { ...address, text: pid.text(23) } };
 };
 
 const PID_EXTENSIONS = extensionFields({
@@ -59,9 +58,14 @@ const PID_EXTENSIONS = extensionFields({
   ],
   10: ['race', as('valueCodeableConcept', conceptIn(RACES))],
   17: [coreExtension('patient-religion'), as('valueCodeableConcept', toReligion)],
-  21: ['mothers-identifier', asIdentifier],
+  21: ['mothers-identifier', asRecordNumber],
   22: ['ethnic-group', as('valueCodeableConcept', conceptIn(ETHNIC_GROUPS))],
-  23: [coreExtension('patient-birthPlace'), as('valueAddress', (field) => filled({ text: field.text() }))],
+  23: [
+    BIRTH_PLACE,
+    as('valueAddress', (field, context) =>
+      birthPlaceIn(field.segment, context) ? undefined : filled({ text: field.text() }),
+    ),
+  ],
   26: [coreExtension('patient-citizenship'), asCodedPart],
   27: ['veteran-status', asConcept],
   28: [coreExtension('patient-nationality'), asCodedPart],
@@ -82,7 +86,7 @@ const PD1_EXTENSIONS = extensionFields({
   7: ['living-will', asConcept],
   8: ['organ-donor', asConcept],
   9: ['separate-bill', asBoolean],
-  10: ['possible-duplicate', asIdentifier],
+  10: ['possible-duplicate', asRecordNumber],
   11: ['publicity', asConcept],
   12: ['protected', asBoolean],
   13: ['protected-since', asDateTime],
@@ -188,6 +192,7 @@ export const toPatient = (
     resourceType: 'Patient',
     extension: list<Extension>(
       toExtensions(pid, PID_EXTENSIONS, context),
+      birthPlaceIn(pid, context),
       animalOf(pid, context),
       toExtensions(pd1, PD1_EXTENSIONS, context),
       noteExtensions(details, context),

@@ -18,6 +18,14 @@ import { toLocation } from '../datatypes/location.ts';
 import { toCodedOrganization, toPractitioner } from '../datatypes/parties.ts';
 import { quantityOf } from '../datatypes/quantity.ts';
 import { periodBetween } from '../datatypes/time.ts';
+import {
+  ADMISSION_TYPE,
+  AMBULATORY_STATUS,
+  HOSPITAL_SERVICE,
+  PATIENT_CLASS,
+  READMISSION,
+  VISIT_PRIORITY,
+} from '../datatypes/user-tables.ts';
 import { clearedPaths, toExtensions } from '../extensions.ts';
 import { filled, list, table } from '../lists.ts';
 import { toPatientIdentifier } from '../patient-identity.ts';
@@ -25,16 +33,19 @@ import { ownExtension, terminology } from '../urls.ts';
 import { noteExtensions } from './nte.ts';
 import { type Participation, participationExtensions, toParticipations } from './participation.ts';
 import { PV1_EXTENSIONS, PV1_PATHS, PV2_EXTENSIONS, PV2_PATHS } from './pv1-fields.ts';
+import { toVisitNumber } from './visit-identity.ts';
 
 export type VisitStatus = Encounter['status'];
 
 const CLASSES = vocabulary({ 'v3-ActCode': 'E>EMER I>IMP O>AMB P>PRENC', 'v2-0004': 'R B C N U' });
 export const UNKNOWN_CLASS: Coding = { system: terminology('v3-NullFlavor'), code: 'UNK' };
-const toAdmissionType = conceptIn(vocabulary({ 'v2-0007': 'A C E L N R U' }));
-const toService = conceptIn(vocabulary({ 'v2-0069': 'CAR MED PUL SUR URO' }));
-const toReadmission = conceptIn(vocabulary({ 'v2-0092': 'R' }));
-const toAmbulatoryStatus = conceptIn(vocabulary({ 'v2-0009': 'A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B1 B2 B3 B4 B5 B6' }));
-const toPriority = conceptIn(vocabulary({ 'v3-ActPriority': '1>EM 2>UR 3>EL' }));
+const toAdmissionType = conceptIn(vocabulary({ 'v2-0007': 'A C E L N R U' }, ADMISSION_TYPE));
+const toService = conceptIn(vocabulary({ 'v2-0069': 'CAR MED PUL SUR URO' }, HOSPITAL_SERVICE));
+const toReadmission = conceptIn(vocabulary({ 'v2-0092': 'R' }, READMISSION));
+const toAmbulatoryStatus = conceptIn(
+  vocabulary({ 'v2-0009': 'A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B1 B2 B3 B4 B5 B6' }, AMBULATORY_STATUS),
+);
+const toPriority = conceptIn(vocabulary({ 'v3-ActPriority': '1>EM 2>UR 3>EL' }, VISIT_PRIORITY));
 
 const participantType = (code: string) => [conceptOf(terminology('v3-ParticipationType'), code)];
 const ATTENDER = participantType('ATND');
@@ -45,7 +56,9 @@ const OTHER = participantType('PART');
 const ROLES = table({ AT: ATTENDER, RP: REFERRER, CP: CONSULTANT, AD: ADMITTER });
 
 const classOf = (field: Field | undefined, context: Context): Coding =>
-  CLASSES.get(codeOf(field, context) ?? '') ?? toCodeableConcept(field, context)?.coding?.[0] ?? UNKNOWN_CLASS;
+  CLASSES.codings.get(codeOf(field, context, PATIENT_CLASS) ?? '') ??
+  toCodeableConcept(field, context)?.coding?.[0] ??
+  UNKNOWN_CLASS;
 
 const doctors = (segment: Segment | undefined, number: number, type: typeof ATTENDER, context: Context) =>
   segment?.map(number, toPractitioner, context)?.map((individual): EncounterParticipant => ({ type, individual }));
@@ -106,7 +119,7 @@ export const toEncounter = (
       noteExtensions(details, context),
       participationExtensions(participations),
     ),
-    identifier: list(toIdentifier(pv1.field(19), context, 'VN'), pv1.map(50, toAlternateNumber, context)),
+    identifier: list(toVisitNumber(pv1.field(19), context, 'VN'), pv1.map(50, toAlternateNumber, context)),
     status,
     class: classOf(pv1.field(2), context),
     type: list(toAdmissionType(pv1.field(4), context)),

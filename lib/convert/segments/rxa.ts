@@ -1,9 +1,10 @@
 // RXA records a dose, of a drug in RAS and of a vaccine in VXU.
+
 import type { Immunization, ImmunizationPerformer, MedicationAdministration, Reference } from 'fhir/r4.js';
 import { first } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
-import { ABSENT } from '../datatypes/absent.ts';
+import { ABSENT, ABSENT_FOR_ERROR } from '../datatypes/absent.ts';
 import { codeOf, conceptOf, toCodeableConcept, UNKNOWN_CONCEPT } from '../datatypes/coded.ts';
 import { toLocation } from '../datatypes/location.ts';
 import { toCodedOrganization, toPractitioner } from '../datatypes/parties.ts';
@@ -35,10 +36,13 @@ const DRUG_EXTENSIONS = extensionFields({
 
 export const isDeleted = (rxa: Segment, context: Context): boolean => codeOf(rxa.field(21), context) === 'D';
 
+/** American senders of version 2.3.1 tell of a refused dose by its number 0 and its amount 0. */
+const isDoseZero = (rxa: Segment): boolean => rxa.get(2) === '0' && /^0*\.?0+$/.test(rxa.get(6) ?? '');
+
 /** A status that is not understood could be a refusal, so it is never taken for a dose given. */
 const doseStatusOf = (rxa: Segment, context: Context) => {
   if (isDeleted(rxa, context)) return 'entered-in-error';
-  const status = COMPLETION.get(codeOf(rxa.field(20), context) ?? (rxa.field(18) ? 'RE' : 'CP'));
+  const status = COMPLETION.get(codeOf(rxa.field(20), context) ?? (rxa.field(18) || isDoseZero(rxa) ? 'RE' : 'CP'));
   if (!status) throw rxa.fault(20, 'HL7_BAD_CODE', 'this does not say whether the dose was given: add a code map');
   return status;
 };
@@ -99,6 +103,16 @@ const performersOf = (
   );
 };
 
+/** Unlike a drug's, a vaccine's amount does not decide what was done. */
+const vaccineDoseOf = (rxa: Segment, context: Context): Immunization['doseQuantity'] => {
+  try {
+    return toDose(rxa.field(6), rxa.field(7), context);
+  } catch (error) {
+    context.unreadable.tolerate(error);
+    return ABSENT_FOR_ERROR;
+  }
+};
+
 export const toImmunization = (
   orc: Segment | undefined,
   rxa: Segment,
@@ -134,8 +148,7 @@ export const toImmunization = (
     expirationDate: toDate(rxa.field(16)),
     site,
     route,
-    doseQuantity:
-      rxa.get(6) === UNKNOWN_AMOUNT || status === 'not-done' ? undefined : toDose(rxa.field(6), rxa.field(7), context),
+    doseQuantity: rxa.get(6) === UNKNOWN_AMOUNT || status === 'not-done' ? undefined : vaccineDoseOf(rxa, context),
     performer: performersOf(orc, rxa, context),
     note: list(
       remarks.map((text) => ({ text })),

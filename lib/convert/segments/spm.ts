@@ -22,6 +22,8 @@ import {
 import { derivedIdentity } from '../identity.ts';
 import { filled, list, table } from '../lists.ts';
 import { toNotes } from './nte.ts';
+import { categoryOf } from './obr-report.ts';
+import { LABORATORY } from './obx-codes.ts';
 import { participationExtensions, toParticipations } from './participation.ts';
 
 const AVAILABILITY = table<Specimen['status']>({ Y: 'available', N: 'unavailable' });
@@ -145,7 +147,9 @@ export const addOrderSpecimen = (
   context: Context,
 ): EntryReference | undefined => {
   const source = obr.field(15);
-  if (!source && !obr.raw(14) && !obr.raw(9) && !obr.raw(10)) return undefined;
+  // Imaging departments fill in a time of receipt and a collector too, so those show a specimen only in a laboratory.
+  const isOfLaboratory = () => categoryOf(obr, false, context) === LABORATORY;
+  if (!source && !obr.raw(9) && !((obr.raw(14) || obr.raw(10)) && isOfLaboratory())) return undefined;
   const additive = toCodeableConcept(source?.part(2), context);
   const method = source?.get(3);
   const specimen: Specimen = {

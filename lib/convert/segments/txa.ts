@@ -9,6 +9,7 @@ import { codeOf, conceptIn, toCodeableConcept, translate, vocabulary } from '../
 import { type FullIdentifier, isPlaceholder, toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
 import { periodOf, toDateTime, toInstant } from '../datatypes/time.ts';
+import { DOCUMENT_TYPE } from '../datatypes/user-tables.ts';
 import { as, asConcept, asDateTime, asString, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { derivedIdentity } from '../identity.ts';
 import { filled, list, table } from '../lists.ts';
@@ -17,7 +18,7 @@ export type DocumentEvent = 'notice' | 'addendum' | 'replacement' | 'cancellatio
 
 /** Status changes and edits, which do not by themselves bring back a document that was replaced or cancelled. */
 const CHANGES = ['T03', 'T04', 'T07', 'T08'];
-const TYPES = vocabulary({ 'v2-0270': 'AR CD CN DI DS ED HP OP PC PH PN PR SP TS' });
+const TYPES = vocabulary({ 'v2-0270': 'AR CD CN DI DS ED HP OP PC PH PN PR SP TS' }, DOCUMENT_TYPE);
 const toSecurityLabel = conceptIn(vocabulary({ 'v2-0272': 'V R U' }));
 const AVAILABILITY = table<DocumentReference['status']>({
   AV: 'current',
@@ -79,6 +80,7 @@ const ordersOf = (txa: Segment, context: Context): Reference[] | undefined =>
 export const addDocument = (
   txa: Segment,
   event: DocumentEvent,
+  isDeleted: boolean,
   attachments: Attachment[] | undefined,
   subject: Subject,
   context: Context,
@@ -88,7 +90,7 @@ export const addDocument = (
   const number = numberOf(txa.field(12), context) ?? fileName;
   if (!number)
     throw txa.fault(12, 'HL7_NO_DOCUMENT_ID', 'the document has no number, so no later change could reach it');
-  const isCancelled = event === 'cancellation' || codeOf(txa.field(19), context) === 'CA';
+  const isCancelled = isDeleted || event === 'cancellation' || codeOf(txa.field(19), context) === 'CA';
   const document: DocumentReference = {
     resourceType: 'DocumentReference',
     extension: toExtensions(txa, EXTENSIONS, context),
@@ -115,7 +117,7 @@ export const addDocument = (
     identityOf(number, subject),
     clearedPaths(txa, CLEARS, context, EXTENSIONS),
   );
-  if (CHANGES.includes(context.trigger) && !txa.get(19)) context.bundle.assume(reference, 'status');
+  if (CHANGES.includes(context.trigger) && !txa.get(19) && !isDeleted) context.bundle.assume(reference, 'status');
   const parent = event === 'addendum' || event === 'replacement' ? numberOf(txa.field(13), context) : undefined;
   if (parent && (parent.value !== number.value || parent.system !== number.system)) {
     const target = addParent(parent, event === 'replacement' && !isCancelled, subject, context);

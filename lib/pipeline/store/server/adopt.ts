@@ -1,9 +1,11 @@
 // A FHIR server may have a message's patient or resources already: from release 0.1.0, or from another client.
+
 import { hash } from 'node:crypto';
 import type { Adopted, Chart } from '../../../chart/chart.ts';
 import { sectionsFor } from '../../../chart/chart.ts';
 import { codesOf } from '../../../chart/content.ts';
 import { PATIENT_SECTION } from '../../../chart/filing.ts';
+import { marksOf } from '../../../chart/marks.ts';
 import { type Part, type Ties, tieOf, toPart } from '../../../chart/parts.ts';
 import { successorOf } from '../../../chart/patient-links.ts';
 import type { Filed } from '../../../chart/read.ts';
@@ -47,9 +49,21 @@ const wantedPatient = ({ id, identifier }: RecordNumber): Wanted => ({
 
 const tombstoneName = (tie: string): string => `tombstone ${tie}`;
 
+/** Release 0.1.0 gave some resources another identifier than they have now. */
+const formerlyWanted = ({ entry }: Filed['node']): Wanted[] =>
+  marksOf(entry, 'former-identifier')
+    .slice(0, 1)
+    .map(({ valueIdentifier = {} }) => ({
+      ...entry,
+      condition: `identifier=${encodeURIComponent(tokenOf(valueIdentifier))}`,
+    }));
+
+const formerName = (tie: string): string => `former ${tie}`;
+
 /** What to ask the server about an entry, by name. Release 0.1.0 kept the stamp of what it deleted in a `Basic`. */
 export const questionsAbout = ({ node, said }: Filed): [string, Wanted][] => [
   [tieOf(node), node.entry],
+  ...formerlyWanted(node).map((wanted): [string, Wanted] => [formerName(tieOf(node)), wanted]),
   [tombstoneName(tieOf(node)), { resourceType: 'Basic', id: `wardwire-${hashedIdentityOf(node.entry)}` }],
   ...(said.type === 'Patient' ? (said.numbers ?? []).slice(1) : []).map((each): [string, Wanted] => [
     patientTie(each.id),
@@ -170,7 +184,10 @@ const adoptNamed = (part: Part, { found }: Adoption, chart: Chart): Adopted[] =>
   return part.filed.flatMap((filed): Adopted[] => {
     const { node, said, section } = filed;
     if (said.type === 'Patient' || said.intent === 'move' || known.has(referenceOf(said))) return [];
-    const matches = currentHolders(found.get(tieOf(node)) ?? [], node.entry);
+    const holders = currentHolders(found.get(tieOf(node)) ?? [], node.entry);
+    const matches = holders.length
+      ? holders
+      : formerlyWanted(node).flatMap((wanted) => currentHolders(found.get(formerName(tieOf(node))) ?? [], wanted));
     // Where the server has a doctor twice, either will do.
     if (matches.length > 1 && (said.number || said.intent !== 'mention')) throw ambiguous(filed, matches);
     const [stored] = matches;

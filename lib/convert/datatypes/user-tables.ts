@@ -1,0 +1,299 @@
+// HL7 only suggests the values of a user-defined table, and each site may give the same letters its own meaning. In
+// Britain the ethnic group `H` is Indian, and in France the marital status `C` is single. So a code that names no coding
+// system is read by HL7's table only where its text agrees.
+import type { Field } from '../../hl7v2/field.ts';
+
+/** For each code, what a text must look like to agree with it. A code that is not listed agrees with any text. */
+export type Meanings = ReadonlyMap<string, RegExp>;
+
+const startOfWord = (stems: string): string => String.raw`(?<!\p{L})(?:${stems})`;
+
+/**
+ * Each value lists how the words for a meaning begin. One that starts with `!` lists words that disagree instead. That
+ * is for meanings which have too many names to list, and which would be missed.
+ */
+const meanings = (stemsByCodes: Readonly<Record<string, string>>): Meanings =>
+  new Map(
+    Object.entries(stemsByCodes).flatMap(([codes, stems]) => {
+      const source = stems.startsWith('!') ? `^(?!.*${startOfWord(stems.slice(1))})` : startOfWord(stems);
+      const pattern = new RegExp(source, 'iu');
+      return codes.split(' ').map((code) => [code, pattern] as const);
+    }),
+  );
+
+/** Whether the field's text says something else than HL7's table does. A text in another alphabet cannot be judged. */
+export const disagrees = (field: Field, code: string, table: Meanings | undefined): boolean => {
+  const text = table && field.size > 1 ? (field.get(2) ?? field.get(9)) : undefined;
+  if (!text || text.toUpperCase() === code || !/[a-z]/i.test(text) || /^HL7\d{4}$/i.test(field.get(3) ?? ''))
+    return false;
+  return table?.get(code)?.test(text.slice(0, 200)) === false;
+};
+
+const FEMALE = 'f[eé]m|wom[ae]n|weib|frau|mujer|mulher|moglie|vrouw|kvin';
+const MALE = String.raw`male\b|masc|m[aä]nn|man\b|hom|var[oó]n`;
+
+/** Table 0001. */
+export const SEX = meanings({ F: `!${MALE}`, M: `!${FEMALE}` });
+
+/** Table 0002. */
+export const MARITAL_STATUS = meanings({
+  'A E': 's[eé]par',
+  D: 'divor',
+  M: '(?<!(?:not|never) )(?:marri|mari[eé]|verheirat|casad)',
+  'S B': 'single|(?:never |not |un)marri|solter',
+  W: 'widow|veu[fv]|verwitw|viud',
+  C: 'common',
+  G: 'living together|cohab',
+  'P R': '(?:domestic|life|civil|registered).*partner|partner|pacs',
+  N: 'annul',
+  I: 'interloc',
+  U: 'unk|not known|inconnu',
+  O: 'other|autre',
+  T: 'unreport|not report',
+});
+
+/** Table 0004. */
+export const PATIENT_CLASS = meanings({
+  E: String.raw`emerg|urgen|notfall|spoed|accident|casualty|e[dr]\b|a ?& ?e`,
+  I: String.raw`in.?p|ip\b|hospitali|station|admi|intern|klinis`,
+  O: String.raw`out|op\b|ambul|extern|consult|poli|clinic|office`,
+  P: 'pr[eé]',
+  R: 'r[eé]curr|series|s[eé]ance',
+  B: 'obst|matern',
+  C: 'commerc',
+  N: 'no|n/a',
+  U: 'unk|not known|inconnu',
+});
+
+/** Table 0006. */
+export const RELIGION = meanings({
+  AGN: 'agnos',
+  ATH: 'ath',
+  BAH: 'baha',
+  BRE: 'brethren',
+  'BMA BTH': 'buddh',
+  CHR: 'chr',
+  ANG: 'angl',
+  AOG: 'assembl',
+  BAP: 'bapt',
+  'CRR REC': '.*reformed',
+  CHS: 'christian sci',
+  COC: 'church of christ',
+  COG: 'church of god',
+  COL: 'congreg',
+  'EOT ORT': 'orthodox',
+  EPI: 'episc',
+  'FRQ QUA': 'friends|quaker',
+  FUL: 'full gospel',
+  JWN: 'jehov',
+  MOM: 'mormon|latter',
+  LUT: 'luth',
+  MET: 'method',
+  NAZ: 'nazar',
+  PEN: 'pente',
+  PRE: 'presb',
+  'PRO PRC': 'protest',
+  CAT: 'cat[hoó]',
+  SAA: 'salvation',
+  SEV: 'seventh|advent',
+  UCC: 'united church of christ',
+  'UNI UNU': 'unitar',
+  CNF: 'confuc',
+  DOC: 'discip',
+  'HIN HSH HVA HOT': 'hind',
+  JAI: 'jain',
+  JEW: 'jew|juda',
+  'MOS MSH MSU': 'm[ou]sl[ei]m|islam',
+  NAM: 'native',
+  SHN: 'shinto',
+  SIK: 'sikh',
+  SPI: 'spirit',
+});
+
+/** Table 0007. */
+export const ADMISSION_TYPE = meanings({
+  A: 'accid',
+  C: 'elect',
+  E: 'emerg',
+  L: 'labou?r|deliver',
+  N: 'new.?born|nouveau',
+  R: 'routine',
+  U: 'urgent',
+});
+
+/** Table 0009. */
+export const AMBULATORY_STATUS = meanings({
+  A0: 'no ',
+  A1: 'assist|device',
+  A2: 'wheel|stretcher',
+  A3: 'coma|non.?respons',
+  A4: 'disorient',
+  A5: 'vision|visual|blind',
+  A6: 'hearing|deaf',
+  A7: 'speech',
+  A8: 'non.?english',
+  A9: 'unk',
+  B1: 'oxygen',
+  B2: 'equipment|tube|catheter',
+  B3: 'amput',
+  B4: 'mastect',
+  B5: 'parapleg',
+  B6: 'pregnan',
+});
+
+/** Table 0052. */
+export const DIAGNOSIS_TYPE = meanings({ A: 'admi', W: 'work', F: 'final' });
+
+/** Table 0063. */
+export const RELATIONSHIP = meanings({
+  SEL: 'self|patient',
+  SPO: '(?<!ex.)(?:spouse|wife|husband|conjoint|[eé]pou)',
+  DOM: 'partner|significant',
+  CHD: 'child|son|daughter|enfant',
+  GCH: 'grand.?(?:child|son|daughter)',
+  NCH: 'natural|child|son|daughter',
+  SCH: 'step',
+  FCH: 'foster',
+  PAR: 'parent|mother|father',
+  MTH: 'mother|m[ou]m|m[eè]re|madre',
+  FTH: 'father|dad|p[eè]re|padre',
+  GRP: 'grand.?(?:parent|mother|father)',
+  EXF: 'extended',
+  SIB: 'sibling',
+  BRO: 'brother|fr[eè]re',
+  SIS: 'sister|s(?:oe|œ)ur',
+  FND: 'friend|ami',
+  DEP: 'depend',
+  WRD: 'ward',
+  CGV: 'care',
+  GRD: 'guard',
+  OAD: 'adult',
+  EME: 'employee',
+  EMR: 'employer',
+  EMC: 'emerg',
+  ASC: 'assoc',
+  OWN: 'owner',
+  TRA: 'train',
+  MGR: 'manag',
+  NON: 'no',
+  UNK: 'unk|not known|inconnu',
+  OTH: 'other|autre',
+});
+
+/** Table 0069. */
+export const HOSPITAL_SERVICE = meanings({ CAR: 'cardi', MED: 'm[eé]d', PUL: 'pulm', SUR: 'surg', URO: 'uro' });
+
+/** Table 0078. Laboratories also use these letters for the state of a specimen, and for a corrected result. */
+export const ABNORMAL_FLAG = meanings({
+  'H L I': '!h[aeé]+mol|lip[aeé]+m|ict[eé]r',
+  A: '!amend|add|accept',
+  'CH HC PH HP CL LC PL LP': 'crit|panic|high|low',
+});
+
+/** Table 0092. */
+export const READMISSION = meanings({ R: 'r[eé].?adm' });
+
+/** Table 0127. */
+export const ALLERGEN_TYPE = meanings({
+  DA: 'drug|m[eé]d|pharm',
+  FA: 'food|aliment',
+  EA: 'environ',
+  AA: 'animal',
+  PA: 'plant',
+  LA: 'pollen',
+});
+
+/** Table 0128. */
+export const ALLERGY_SEVERITY = meanings({ SV: 's[eé]v|high', MO: 'mod', MI: 'mild|minor|low|l[eé]g' });
+
+/** Table 0131. */
+export const CONTACT_ROLE = meanings({
+  C: 'emerg',
+  E: 'employer',
+  F: 'federal',
+  I: 'insur',
+  N: 'next|kin|nok',
+  O: 'other|autre',
+  S: 'state',
+  U: 'unk|not known|inconnu',
+});
+
+/** Table 0162. Only the codes that sites are known to use for another route are listed. */
+export const ROUTE = meanings({
+  AP: 'appl|extern',
+  B: 'bucc',
+  DT: 'dent',
+  EP: 'epidur',
+  GTT: 'gastro|g.?tube',
+  IA: 'intra.?arter',
+  IB: 'intra.?burs',
+  IC: 'intra.?cardi',
+  IH: 'inhal',
+  IN: '(?:intra.?)?nas',
+  IO: 'intra.?ocul',
+  IP: 'intra.?periton',
+  IS: 'intra.?synov',
+  IT: 'intra.?thec',
+  IU: 'intra.?uter',
+  NS: 'nas',
+  OP: 'op[ht]|eye',
+  OT: 'otic|ear',
+  TL: 'trans.?ling',
+  TP: 'topi',
+});
+
+/** Table 0189. */
+export const ETHNIC_GROUP = meanings({ H: '(?<!no[nt].)hisp|^latin', N: 'no[nt].{0,4}(?:hisp|latin)' });
+
+/** Table 0217. */
+export const VISIT_PRIORITY = meanings({ 1: 'emerg', 2: 'urgent', 3: 'elect' });
+
+/** Table 0260. */
+export const LOCATION_TYPE = meanings({
+  B: 'bed',
+  C: 'clinic',
+  D: 'dep',
+  E: 'exam',
+  L: 'other',
+  N: 'nurs',
+  O: 'operat',
+  R: 'room',
+});
+
+/** Table 0270. */
+export const DOCUMENT_TYPE = meanings({
+  AR: 'autops',
+  CD: 'cardi',
+  CN: 'consult',
+  DI: 'imag|radiol',
+  DS: 'discharge',
+  ED: String.raw`emerg|e[dr]\b`,
+  HP: 'hist|h ?& ?p',
+  OP: String.raw`operati|op\b|surg`,
+  PC: 'psych',
+  PH: 'psych',
+  PN: 'proced',
+  PR: 'progress',
+  SP: 'pathol',
+  TS: 'transfer',
+});
+
+/** Table 0280. */
+export const REFERRAL_PRIORITY = meanings({ S: String.raw`stat\b`, A: 'asap|as soon', R: 'routine' });
+
+/** Table 0283. */
+export const REFERRAL_STATUS = meanings({ A: 'acc|activ|approv', P: 'pend', R: 'rej|refus', E: 'expir' });
+
+/** Table 0336. */
+export const REFERRAL_REASON = meanings({ S: 'second', P: 'patient', O: 'order', W: 'work' });
+
+/** Table 0438. */
+export const ALLERGY_STATUS = meanings({
+  C: 'confirm|verif',
+  E: 'err',
+  U: 'un(?:confirm|verif)',
+  P: 'pend',
+  S: 'suspect',
+  D: 'doubt',
+  I: 'inactiv',
+});
