@@ -1,3 +1,4 @@
+import { queryAll, writeAll } from '../../../lib/runtime/aws/table.ts';
 import { answer, everyone, HAPI, notification, range, rounds, useRigs } from './rig.ts';
 
 const newRig = useRigs();
@@ -227,6 +228,25 @@ test('nor does it get what a batch parked for the earlier owner after the id had
   answer(rig, 200);
   await rig.catchUp();
   expect([rig.numbers('a'), rig.errors().map(({ code }) => code)]).toEqual([{}, ['SUBSCRIPTION_STOPPED']]);
+});
+
+test("what release 0.1.0 parked goes before the patient's later ones, and its rejections count for nothing", async () => {
+  const rig = await newRig();
+  await rig.subscribe('a');
+  answer(rig, 400);
+  await rig.run(rounds('a', 1, [1, 2]));
+  const [{ revision: _, through: __, ...queue }] = await queryAll(rig.table, { pk: 'parked#' });
+  const items = await queryAll(rig.table, { pk: 'parked#in:0#a' });
+  const old = items.map(({ offset, ...item }) => ({ ...item, sk: `${offset}`.padStart(16, '0'), rejections: 4 }));
+  const put = [queue, ...old].map((item) => ({ ...item, format: 1 }));
+  await writeAll(rig.table, { put, remove: [...items, { pk: 'parked#rejecting', sk: 'a' }] });
+
+  await rig.run(rounds('a', 1, [3]));
+  for (const _ of range(2)) await rig.tickAfter(301_000);
+  answer(rig, 200);
+  await rig.catchUp();
+  expect([rig.numbers('a'), rig.errors()]).toEqual([{ p0: [1, 2, 3] }, []]);
+  expect(await queryAll(rig.table, { pk: 'parked#in:0#a' })).toEqual([]);
 });
 
 test('a large body waits in the bucket, and leaves it when delivered', async () => {
