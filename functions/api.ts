@@ -1,6 +1,6 @@
+import { createUploadSigner } from '../lib/api/operations/send.ts';
 import { openReplayClaim } from '../lib/api/resend/claim.ts';
 import { createApi } from '../lib/api/router.ts';
-import { createUploadSigner } from '../lib/api/uploads.ts';
 import { createConverter } from '../lib/convert/converter.ts';
 import { readSettings } from '../lib/core/settings.ts';
 import { logger } from '../lib/core/telemetry.ts';

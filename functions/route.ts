@@ -1,10 +1,10 @@
 import { readSettings } from '../lib/core/settings.ts';
 import config from '../lib/pipeline/config/bundled.ts';
-import { routeNamed } from '../lib/pipeline/routes/config.ts';
-import { withholdCrashMessages } from '../lib/pipeline/routes/run/crashes.ts';
+import { routeNamed } from '../lib/pipeline/routes/definition.ts';
 import { createRouteStage, onlyPartitions } from '../lib/pipeline/routes/run/stage.ts';
 import type { RunSettings } from '../lib/pipeline/routes/settings.ts';
-import { openChartStorage } from '../lib/pipeline/store/storage.ts';
+import { withholdCrashMessages } from '../lib/pipeline/routes/user-code.ts';
+import { openChartStorage } from '../lib/pipeline/store/chart-table.ts';
 import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { sharedProducer } from '../lib/runtime/kafka/resources.ts';
 import { stageHandler } from '../lib/runtime/runner/handler.ts';

@@ -1,7 +1,7 @@
 import { readSettings } from '../lib/core/settings.ts';
 import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
+import { openChartStorage } from '../lib/pipeline/store/chart-table.ts';
 import { createStoreStage } from '../lib/pipeline/store/stage.ts';
-import { openChartStorage } from '../lib/pipeline/store/storage.ts';
 import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { openTable } from '../lib/runtime/aws/table.ts';
 import { sharedProducer } from '../lib/runtime/kafka/resources.ts';

@@ -6,8 +6,8 @@ import { PermanentError, UsageError } from './core/errors.ts';
 import { HEADER, HEADERS_VERSION } from './core/headers.ts';
 import { readSettings } from './core/settings.ts';
 import type { WardwireConfig } from './pipeline/config/define.ts';
+import { memoize, once } from './pipeline/routes/memoize.ts';
 import { settingsIn } from './pipeline/routes/plan/resolve.ts';
-import { once, remember } from './pipeline/routes/remember.ts';
 import type { SenderRoute } from './pipeline/routes/route.ts';
 import { openWriter, partitionCounter } from './pipeline/routes/run/writer.ts';
 import type { RunSettings } from './pipeline/routes/settings.ts';
@@ -100,8 +100,8 @@ export const createSender = <Value>(route: SenderRoute<Value>, options: SenderOp
   const producer = createProducer({ ...connection, bucket: bucket ?? openBucket('') });
   const maxBytes = bucket ? Number.POSITIVE_INFINITY : (connection.producer?.maxRequestBytes ?? MAX_REQUEST_BYTES);
   const converter = once(() => createConverter({ config: options.config }));
-  const setting = { ...run, converter, countPartitions: partitionCounter(producer) };
-  const writer = remember(() => openWriter(route.definition.destination, setting));
+  const services = { ...run, converter, countPartitions: partitionCounter(producer) };
+  const writer = memoize(() => openWriter(route.definition.destination, services));
   const commit = groupCommit((records: readonly OutgoingRecord[]) => producer.send(records));
 
   const toRecord = async (value: Value): Promise<OutgoingRecord> => {

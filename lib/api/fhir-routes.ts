@@ -5,12 +5,15 @@ import { parseJson } from '../fhir/json.ts';
 import { asResource, type Resource } from '../fhir/resource.ts';
 import { matches, parseCriteria } from '../search/index.ts';
 import { bodyOf, fhirAnswer, type HttpAnswer, HttpError, type HttpEvent } from './http.ts';
-import type { Route } from './operation.ts';
+import type { HttpRoute } from './operation.ts';
 import { firstThatFit, orNotFound } from './operations/subscriptions.ts';
 
 const DEFAULT_COUNT = 100;
-/** FHIR lets a server pass over these, if the answer's `self` link leaves them out. */
-const PASSED_OVER = ['_format', '_pretty', '_sort', '_summary', '_elements', '_total'];
+/**
+ * Search parameters that are ignored. FHIR allows that if the `self` link leaves them out:
+ * https://hl7.org/fhir/R4/search.html#errors
+ */
+const IGNORED_PARAMETERS = ['_format', '_pretty', '_sort', '_summary', '_elements', '_total'];
 
 const baseOf = ({ requestContext: { domainName }, headers = {} }: HttpEvent): string =>
   `${domainName ? `https://${domainName}` : `http://${headers.host}`}/fhir`;
@@ -48,12 +51,12 @@ const criteriaOf = (query: URLSearchParams) => {
   }
 };
 
-const search: Route = async (event, { registry }, _, access) => {
+const search: HttpRoute = async (event, { registry }, _, access) => {
   const query = new URLSearchParams(event.rawQueryString);
   if (query.get('_summary') === 'count') query.set('_count', '0');
   const count = takeCount(query, '_count', DEFAULT_COUNT);
   const offset = takeCount(query, '_offset', 0);
-  for (const name of PASSED_OVER) query.delete(name);
+  for (const name of IGNORED_PARAMETERS) query.delete(name);
   const criteria = criteriaOf(query);
   const found = (await registry.list())
     .map(({ resource }) => resource)
@@ -81,8 +84,8 @@ const search: Route = async (event, { registry }, _, access) => {
   return fhirAnswer(200, bundle);
 };
 
-const create: Route = async (event, { registry }, _, access) => {
-  // Passed over, it would make a second subscription, and every notification would arrive twice.
+const create: HttpRoute = async (event, { registry }, _, access) => {
+  // Ignoring this header would create a second subscription, and every notification would arrive twice.
   if (event.headers?.['if-none-exist'] !== undefined)
     throw new HttpError(412, 'If-None-Exist is not supported. PUT the Subscription under an id of your own');
   const { resource } = await registry.put({ ...subscriptionIn(event), id: randomUUID() });
@@ -90,15 +93,15 @@ const create: Route = async (event, { registry }, _, access) => {
   return written(event, resource);
 };
 
-/** Only the current version is kept. A write's `Location` names it. */
-const read: Route = async (event, { registry }, id) => {
+/** Also serves a versioned read of the current version, which a write's `Location` names. Older ones are not kept. */
+const read: HttpRoute = async (event, { registry }, id) => {
   const { resource } = orNotFound(await registry.get(id), id);
   const [, version] = event.rawPath.split('/_history/');
   if (version && version !== resource.meta?.versionId) throw new HttpError(404, 'Only the current version is kept');
   return fhirAnswer(200, resource, versionHeaders(resource));
 };
 
-const update: Route = async (event, { registry }, id) => {
+const update: HttpRoute = async (event, { registry }, id) => {
   const resource = subscriptionIn(event);
   if (resource.id !== id) throw new HttpError(400, "The body's id must be the one in the URL");
   const ifVersion = event.headers?.['if-match']?.replace(/^W\/|"/g, '');
@@ -133,7 +136,7 @@ const capabilities: CapabilityStatement = {
   ],
 };
 
-export const FHIR_ROUTES: Readonly<Record<string, Route>> = {
+export const FHIR_ROUTES: Readonly<Record<string, HttpRoute>> = {
   'GET /fhir/metadata': async () => fhirAnswer(200, capabilities),
   'GET /fhir/Subscription': search,
   'POST /fhir/Subscription': create,

@@ -25,9 +25,12 @@ export interface HttpAnswer {
   readonly isBase64Encoded?: boolean;
 }
 
-const MAX_UNPACKED_BYTES = 32 * 1024 * 1024;
+/** The longest text that `read/preview` takes. Its bundle is several times larger, and must fit in one response. */
+export const MAX_PREVIEW_LENGTH = 1_000_000;
+
+const MAX_DECOMPRESSED_BYTES = 32 * 1024 * 1024;
 const MAX_ANSWER_BYTES = 6_000_000;
-const PACKED_FROM_LENGTH = 16_000;
+const COMPRESSED_FROM_LENGTH = 16_000;
 const UNDECODED = '\uFFFD';
 
 const ISSUE_TYPES = {
@@ -44,7 +47,7 @@ const ISSUE_TYPES = {
   503: 'transient',
 } as const;
 
-/** A refusal with a status of its own. */
+/** An error that is answered with a particular HTTP status. */
 export class HttpError extends Error {
   override readonly name = 'HttpError';
   readonly status: keyof typeof ISSUE_TYPES;
@@ -92,7 +95,7 @@ export const parseInput = <Input>(schema: z.ZodType<Input>, body: Buffer): Input
 };
 
 export const bodyOf = ({ body = '', isBase64Encoded, headers = {} }: HttpEvent): Buffer => {
-  // The gateway reads a text content type as UTF-8, and replaces what is not.
+  // API Gateway decodes a body with a text content type as UTF-8, and replaces any bytes that are not.
   if (!isBase64Encoded && body.includes(UNDECODED))
     throw new HttpError(415, 'The body is not in UTF-8. Send it as application/octet-stream, which keeps its bytes');
   const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
@@ -100,7 +103,7 @@ export const bodyOf = ({ body = '', isBase64Encoded, headers = {} }: HttpEvent):
   if (encoding === 'identity') return bytes;
   if (encoding !== 'gzip') throw new HttpError(415, 'The only Content-Encoding understood is gzip');
   try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_UNPACKED_BYTES });
+    return gunzipSync(bytes, { maxOutputLength: MAX_DECOMPRESSED_BYTES });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE')
       throw new HttpError(413, 'The body unpacks to more than 32 MB');
@@ -108,9 +111,9 @@ export const bodyOf = ({ body = '', isBase64Encoded, headers = {} }: HttpEvent):
   }
 };
 
-/** Packs a large answer where the caller takes that, and keeps it within what Lambda may return. */
-export const fitted = (plain: HttpAnswer, { headers = {} }: HttpEvent): HttpAnswer => {
-  if (plain.body.length < PACKED_FROM_LENGTH) return plain;
+/** Compresses a large response if the caller accepts gzip, and refuses one that Lambda could not return. */
+export const compressToFit = (plain: HttpAnswer, { headers = {} }: HttpEvent): HttpAnswer => {
+  if (plain.body.length < COMPRESSED_FROM_LENGTH) return plain;
   const sent = /\bgzip\b/.test(headers['accept-encoding'] ?? '')
     ? {
         statusCode: plain.statusCode,

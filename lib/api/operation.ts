@@ -13,7 +13,7 @@ import type { TopicReader } from '../runtime/kafka/reader.ts';
 import type { HttpAnswer, HttpEvent } from './http.ts';
 import type { ReplayClaim } from './resend/claim.ts';
 
-/** What the API works on. */
+/** The connections and settings that operations use. */
 export interface Services {
   readonly settings: Pick<Settings, 'environment' | 'consumers' | 'timezone' | 'fhirServerUrl'> & {
     readonly topics: Topics;
@@ -33,10 +33,10 @@ export interface Services {
   presignUpload(key: string, bytes: number): Promise<string>;
 }
 
-/** One request's. */
+/** The services, and what is particular to one request. */
 export interface Context extends Services {
   readonly caller: string;
-  /** Once true, long work should stop and give a cursor. */
+  /** Once this is true, a long operation should stop and return a cursor from which the client goes on. */
   isOutOfTime(): boolean;
   /** Aborts shortly before the function's timeout. */
   readonly signal: AbortSignal;
@@ -48,7 +48,7 @@ export interface Access {
   subject?: unknown;
 }
 
-export type Route = (event: HttpEvent, context: Context, id: string, access: Access) => Promise<HttpAnswer>;
+export type HttpRoute = (event: HttpEvent, context: Context, id: string, access: Access) => Promise<HttpAnswer>;
 
 export interface Operation<Schema extends z.ZodType = z.ZodType, Output = unknown> {
   readonly input: Schema;

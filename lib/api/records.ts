@@ -8,7 +8,7 @@ import { type Position, parsePosition } from '../runtime/kafka/span.ts';
 import type { StageRecord } from '../runtime/kafka/stage.ts';
 import type { Services } from './operation.ts';
 
-/** What one answer may hold of records' values, so that it stays within Lambda's 6 MB. */
+/** How many bytes of record values one response may hold, so that it stays within Lambda's 6 MB. */
 export const ANSWER_BYTES = 3_000_000;
 
 export interface RecordView extends Position {
@@ -26,17 +26,17 @@ export interface RecordView extends Position {
   readonly message: MessageIdentity | undefined;
 }
 
-/** The record's value, fetched where it is a large body. */
+/** The record's value, fetched from S3 if the record holds only a pointer to it. */
 export const wholeValue = async ({ bucket }: Pick<Services, 'bucket'>, record: StageRecord): Promise<Buffer> => {
   const pointer = record.headers[HEADER.body];
   return pointer ? fetchBody(bucket, pointer) : record.value;
 };
 
-/** As `wholeValue`, but empty where the body is gone. */
+/** Like `wholeValue`, but empty if the object in S3 is gone. */
 export const valueOrEmpty = async (services: Pick<Services, 'bucket'>, record: StageRecord): Promise<Buffer> =>
   (await wholeValue(services, record).catch(ignorePermanent)) ?? Buffer.alloc(0);
 
-/** Reads a message under the present configuration, so its key may differ from the one that its record has. */
+/** Identifies a message under the current configuration, so the key may differ from the one on its record. */
 export const identify = async (services: Services, record: StageRecord): Promise<MessageIdentity> => {
   const { key, controlId, type, feed, charset } = identifyMessage(
     services.converter,
@@ -49,7 +49,7 @@ export const identify = async (services: Services, record: StageRecord): Promise
 export const isPatient = (key: string | undefined, patient: string): boolean =>
   key !== undefined && (key === patient || key.endsWith(`|${patient}`));
 
-/** Where a replay made this record, the position of the one that it stands for. */
+/** For a copy that a replay made, the position of its original. Undefined for any other record. */
 export const originalOf = ({ headers }: Pick<StageRecord, 'headers'>): Position | undefined =>
   parsePosition(headers[HEADER.replayOf]?.toString() ?? '');
 

@@ -1,18 +1,27 @@
 import { describeSafely } from '../core/errors.ts';
 import type { logger } from '../core/telemetry.ts';
 import { FHIR_ROUTES } from './fhir-routes.ts';
-import { answer, bodyOf, fitted, type HttpAnswer, HttpError, type HttpEvent, parseInput, refusal } from './http.ts';
-import type { Access, Context, Operation, Route, Services } from './operation.ts';
+import {
+  answer,
+  bodyOf,
+  compressToFit,
+  type HttpAnswer,
+  HttpError,
+  type HttpEvent,
+  parseInput,
+  refusal,
+} from './http.ts';
+import type { Access, Context, HttpRoute, Operation, Services } from './operation.ts';
 import { OPERATIONS } from './operations/index.ts';
 import { sendBody } from './operations/send.ts';
 
-/** The share of the function's time after which long work gives a cursor. */
+/** The fraction of the function's time after which `isOutOfTime` turns true. */
 const WORKING_SHARE = 0.5;
 const MARGIN_MS = 1500;
 const SUBSCRIPTION_PATH = /^\/fhir\/Subscription\/([\w.-]{1,255})(\/_history\/\d+)?$/;
 
 const routeOf =
-  (operation: Operation): Route =>
+  (operation: Operation): HttpRoute =>
   async (event, context, _, access) => {
     const input = parseInput(operation.input, bodyOf(event));
     access.subject = operation.subject?.(input, undefined);
@@ -21,7 +30,7 @@ const routeOf =
     return answer(200, output);
   };
 
-const ROUTES = new Map<string, Route>([
+const ROUTES = new Map<string, HttpRoute>([
   ...Object.entries(OPERATIONS).map(([name, operation]) => [`POST /${name}`, routeOf(operation)] as const),
   ...Object.entries(FHIR_ROUTES),
   [
@@ -61,7 +70,7 @@ export const createApi =
       if (!caller) throw new HttpError(403, 'The request names no IAM caller');
       const isOutOfTime = () => Date.now() - startedAt > allowed * WORKING_SHARE;
       const signal = AbortSignal.timeout(Math.max(0, Math.floor(allowed - MARGIN_MS)));
-      return fitted(await dispatch(event, { ...services, caller, isOutOfTime, signal }, access), event);
+      return compressToFit(await dispatch(event, { ...services, caller, isOutOfTime, signal }, access), event);
     };
     const answered = await serve().catch((error) => {
       const refused = refusal(error);

@@ -4,12 +4,13 @@ import pRetry from 'p-retry';
 import type { z } from 'zod';
 import { OutageError, PermanentError, UsageError } from '../../core/errors.ts';
 import { createSigV4Signer } from '../../runtime/aws/sigv4.ts';
+import type { Span } from '../../runtime/kafka/span.ts';
 import type { Operations } from '../operations/index.ts';
 import type { Endpoint } from './dev-endpoint.ts';
 
 const RETRIES = 3;
 const TIMEOUT_MS = 120_000;
-const PACKED_FROM_LENGTH = 16_000;
+const COMPRESSED_FROM_LENGTH = 16_000;
 
 export type OperationName = keyof Operations;
 export type Input<Name extends OperationName> = z.input<Operations[Name]['input']>;
@@ -47,7 +48,7 @@ const errorOf = (status: number, text: string, isChange: boolean): Error => {
   return new PermanentError(`API_${status}`, reason);
 };
 
-/** The answer's text. Outages are retried. */
+/** Returns the response's body as text. Outages are retried. */
 export const fetchText = async (url: URL, prepare: () => Promise<RequestInit>, isChange: boolean): Promise<string> => {
   const tryOnce = async () => {
     const request = { ...(await prepare()), redirect: 'error', signal: AbortSignal.timeout(TIMEOUT_MS) } as const;
@@ -77,10 +78,10 @@ export const createClient = (
     if (isChange) beforeChange?.();
     const url = new URL(path, base);
     const json = JSON.stringify(input);
-    const isPacked = json?.length >= PACKED_FROM_LENGTH;
-    const body = isPacked ? gzipSync(json, { level: 1 }) : json;
-    // The gateway passes a packed body on unharmed only under a binary type.
-    const headers: Record<string, string> = isPacked
+    const isCompressed = json?.length >= COMPRESSED_FROM_LENGTH;
+    const body = isCompressed ? gzipSync(json, { level: 1 }) : json;
+    // API Gateway leaves a compressed body intact only if its content type is binary.
+    const headers: Record<string, string> = isCompressed
       ? { 'content-type': 'application/octet-stream', 'content-encoding': 'gzip' }
       : { 'content-type': 'application/json' };
     const prepare = async () => ({ method, body, headers: await sign({ method, url, headers, body }) });
@@ -92,4 +93,22 @@ export const createClient = (
     call: (name, input) => request('POST', `/${name}`, input, name.startsWith('change/')),
     fhir: (method, path, resource) => request(method, `/fhir/${path}`, resource, method !== 'GET'),
   };
+};
+
+/** Asks again with each answer's cursor, until nothing is left to read. */
+export const followCursor = async <Page extends { cursor: Span[] }>(
+  ask: (cursor?: Span[]) => Promise<Page>,
+): Promise<Page[]> => {
+  const pages = [await ask()];
+  for (let left = pages[0]?.cursor; left?.length; left = pages.at(-1)?.cursor) pages.push(await ask(left));
+  return pages;
+};
+
+/** Collects the items of a listing in which each page's `next` says where the following page starts. */
+export const allPages = async <Item>(
+  ask: (after: Item | undefined) => Promise<{ page: Item[]; next: Item | undefined }>,
+): Promise<Item[]> => {
+  const answers = [await ask(undefined)];
+  for (let after = answers[0]?.next; after; after = answers.at(-1)?.next) answers.push(await ask(after));
+  return answers.flatMap(({ page }) => page);
 };

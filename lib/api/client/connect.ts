@@ -17,7 +17,7 @@ export interface Connected extends ApiClient {
 }
 
 export interface Guarded extends Connected {
-  /** `assumed` is a deployed stack that nobody named. It refuses every change until `confirm` is called. */
+  /** `assumed` means a deployed stack that the user did not name. It refuses every change until `confirm` is called. */
   readonly kind: 'local' | 'named' | 'assumed';
   confirm(): void;
 }
@@ -60,7 +60,8 @@ const connectStack = async (target: Target, isNamed: boolean): Promise<Guarded> 
 export const connect = async (target: Target): Promise<Guarded> => {
   const hasOption = (target.stack ?? target.config) !== undefined;
   if (hasOption && target.local) throw new UsageError('--local cannot go with --stack or --config');
-  // The variable goes before `dev`. Otherwise the same command would turn to the stack on the day that `dev` dies.
+  // WARDWIRE_STACK wins over a running `dev`. Otherwise a command that had been reaching `dev` would silently switch to
+  // the stack when `dev` stopped.
   const isNamed = hasOption || (!target.local && Boolean(process.env.WARDWIRE_STACK));
   const dev = isNamed ? undefined : findDev();
   if (dev) return { ...createClient(dev), name: 'the local pipeline', kind: 'local', confirm() {} };

@@ -3,7 +3,7 @@ import { UsageError } from '../../core/errors.ts';
 import { type ErrorName, type ErrorSummary, summarizeErrors } from '../../pipeline/errors/archive.ts';
 import { isWithin, type Period } from '../../runtime/kafka/span.ts';
 import type { ApiClient, Output } from './client.ts';
-import { allPages } from './pages.ts';
+import { allPages } from './client.ts';
 
 export interface ErrorFilter extends Period {
   /** Whole ids, or their beginnings. */

@@ -3,7 +3,7 @@ import { OutageError } from '../../core/errors.ts';
 import { pausing } from '../../core/retry.ts';
 import { type ApiClient, fetchText, type Output } from './client.ts';
 
-/** In base64 twice over, this stays within Lambda's 6 MB even where it does not compress. */
+/** The body is base64-encoded twice, by us and by API Gateway. At this size it fits Lambda's 6 MB even uncompressed. */
 const REQUEST_BYTES = 3_000_000;
 const REQUEST_MESSAGES = 5000;
 const RETRY_MS = 1000;
@@ -24,9 +24,9 @@ const sendBatch = (client: ApiClient, batch: readonly Outgoing[]): Promise<Outpu
     : client.call('change/send', { messages: batch.map(({ bytes }) => bytes.toString('base64')) });
 
 export interface SendOptions {
-  /** Asked after each outage that the client's own retries did not outlast, with the time since the request began. */
+  /** Called when a request has failed despite the client's own retries. Return true to try it again. */
   readonly keepsTrying?: ((outage: OutageError, waitedMs: number) => boolean) | undefined;
-  /** Told at once that nothing more will be sent. A source that is waiting for input must then end. */
+  /** Called as soon as sending has failed for good, so that the caller can close a source that is waiting for input. */
   readonly onFailure?: (() => void) | undefined;
 }
 
@@ -40,8 +40,8 @@ const sendPatiently = async (client: ApiClient, batch: readonly Outgoing[], { ke
 };
 
 /**
- * Sends messages in their order, one request at a time, and tells `onAnswer` of each: Kafka has it, unless a `refusal`
- * is given. A request takes what was read while the one before it was open, so a slow source waits for nothing.
+ * Sends messages in order, one request at a time, and calls `onAnswer` for each. Without a `refusal`, Kafka has the
+ * message. Each request takes whatever was read during the previous one, so no message waits for a batch to fill.
  */
 export const sendMessages = async <Message extends Outgoing>(
   client: ApiClient,
@@ -61,7 +61,7 @@ export const sendMessages = async <Message extends Outgoing>(
       const refusals = new Map(refused.map(({ index, reason }) => [index, reason]));
       for (const [index, message] of next.batch.entries()) onAnswer(message, refusals.get(index));
     });
-    // Its failure is thrown where it is next awaited.
+    // The error itself is thrown where `last` is next awaited.
     last.catch(() => options.onFailure?.());
     return next;
   };

@@ -35,7 +35,7 @@ export const tail = operation({
     /** A topic's name, or its role, such as `hl7v2`. */
     topic: topicSchema,
     last: z.number().int().min(0).max(MAX_RECORDS).optional(),
-    /** From the last answer. Where nothing was left of it, the answer holds what has come since. */
+    /** The cursor of the previous response. If that had read everything, this call returns what has arrived since. */
     cursor: z.array(spanSchema).optional(),
     /** Cuts each value, for a list that shows only their beginnings. */
     maxBytes: z.number().int().min(0).max(ANSWER_BYTES).default(ANSWER_BYTES),

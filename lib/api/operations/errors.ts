@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { mapPooled } from '../../core/concurrency.ts';
+import { UsageError } from '../../core/errors.ts';
 import { HEADER } from '../../core/headers.ts';
 import type { ErrorName } from '../../pipeline/errors/archive.ts';
 import type { MessageIdentity } from '../../pipeline/ingest/ingest.ts';
@@ -10,14 +11,14 @@ import type { StageRecord } from '../../runtime/kafka/stage.ts';
 import { HttpError } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 import { ANSWER_BYTES, identify, originalOf, viewOf } from '../records.ts';
-import { claimSchema } from './claim.ts';
+import { claimSchema } from '../resend/claim.ts';
 
 const PAGE_SIZE = 20_000;
 const OBJECTS_AT_ONCE = 32;
 
 const idSchema = z.string().regex(/^[0-9a-f]{16}$/);
 
-/** Together these name an object of the archive. */
+/** These four fields together give an error's key in the archive. */
 export const errorNameSchema = z.object({
   id: idSchema,
   failedAt: z.iso.datetime(),
@@ -41,7 +42,7 @@ export const readError = async ({ archive }: Context, name: ErrorName) => {
   return { failure, record };
 };
 
-/** As much of a listing as one answer holds. `next` is its last item, where more may follow. */
+/** Takes as much of a listing as fits in one response. If more may follow, `next` is the last item taken. */
 export const firstPage = async <Item>(items: AsyncIterable<Item>, context: Context, isPast = (_: Item) => false) => {
   const page: Item[] = [];
   for await (const item of items) {
@@ -77,7 +78,7 @@ export const describeErrors = operation({
       const about: MessageIdentity = isMessage ? await identify(context, record) : { key: record.key?.toString() };
       return {
         ...cause,
-        /** Where the record first lay, before any replay copied it. */
+        /** The position of the original record, before any replay copied it. */
         original: originalOf(record) ?? failure.source,
         about,
       };
@@ -108,10 +109,26 @@ export const errorBytes = operation({
 export const markReplayed = operation({
   input: z.object({ ids: z.array(idSchema).max(1000), claim: claimSchema.optional() }),
   async run({ ids, claim }, { archive, caller, replayClaim }) {
-    // These were sent, so they are marked even by a replay that has lost its claim.
+    // The errors have already been resent, so mark them even if the claim has been lost.
     if (claim) await replayClaim.renew(claim);
     await mapPooled(ids, OBJECTS_AT_ONCE, (id) => archive.markReplayed(id, caller));
     return {};
   },
   subject: ({ ids }) => ids,
+});
+
+/** Lets a stage's waiting partitions send their failing records to the error topic. */
+export const giveUp = operation({
+  input: z.object({ stage: z.string() }),
+  async run({ stage }, { settings: { consumers }, giveUpWaiting }) {
+    const own = consumers.filter((consumer) => consumer.stage === stage);
+    if (!own[0]) {
+      const known = [...new Set(consumers.map((consumer) => consumer.stage))];
+      throw new UsageError(`There is no such stage or route: use ${known.join(', ')}`);
+    }
+    // A stage stores the progress of all its topics under its first topic's consumer group.
+    for (const { topic } of own) await giveUpWaiting(own[0].groupId, topic);
+    return { stage };
+  },
+  subject: (_, output) => output,
 });

@@ -1,16 +1,23 @@
 import { records, tail } from './browse.ts';
-import { claim, release } from './claim.ts';
 import { conflicts } from './conflicts.ts';
-import { describeErrors, error, errorBytes, errors, markReplayed, replayedIds } from './errors.ts';
-import { giveUp } from './give-up.ts';
+import { describeErrors, error, errorBytes, errors, giveUp, markReplayed, replayedIds } from './errors.ts';
 import { preview } from './preview.ts';
-import { countReplay, countReprocess, partitions, replay, replayArchived, reprocess } from './resend.ts';
+import {
+  countReplay,
+  countReprocess,
+  partitions,
+  releaseClaim,
+  replay,
+  replayArchived,
+  reprocess,
+  takeClaim,
+} from './resend.ts';
 import { send, sendUpload, startUpload } from './send.ts';
 import { status } from './status.ts';
 import { pause, remove, resume, subscriptions, test } from './subscriptions.ts';
 import { find, follow } from './trace.ts';
 
-/** Each is `POST /read/NAME` or `POST /change/NAME`, and the first word is the IAM permission that it takes. */
+/** Each is served as `POST /read/NAME` or `POST /change/NAME`. IAM grants the two prefixes separately. */
 export const OPERATIONS = {
   'read/status': status,
   'read/tail': tail,
@@ -31,8 +38,8 @@ export const OPERATIONS = {
   'change/send': send,
   'change/start-upload': startUpload,
   'change/send-upload': sendUpload,
-  'change/claim': claim,
-  'change/release': release,
+  'change/claim': takeClaim,
+  'change/release': releaseClaim,
   'change/replay': replay,
   'change/replay-archived': replayArchived,
   'change/mark-replayed': markReplayed,

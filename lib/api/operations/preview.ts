@@ -8,13 +8,13 @@ import { identifyMessage } from '../../pipeline/ingest/ingest.ts';
 import { readRule } from '../../pipeline/subscriptions/read.ts';
 import { matchingRules, type Rule, whyExcluded } from '../../pipeline/subscriptions/subscription.ts';
 import { explain, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
-import { MAX_PREVIEW_LENGTH } from '../limits.ts';
+import { MAX_PREVIEW_LENGTH } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 
 const MAX_MESSAGES = 20;
 const MAX_MISSES = 100;
 
-const createJudge = async ({ registry, settings }: Context) => {
+const createMatcher = async ({ registry, settings }: Context) => {
   const options = { baseUrl: settings.fhirServerUrl, timezone: settings.timezone };
   const rules = (await registry.list()).map(({ resource }) => {
     const rule = readRule({ ...resource });
@@ -43,12 +43,15 @@ const createJudge = async ({ registry, settings }: Context) => {
   };
 };
 
-/** What the pipeline would make of some messages. Nothing is stored or sent. A `latin1` text is a file's bytes. */
+/**
+ * Converts and matches messages as the pipeline would, but stores and sends nothing. With `latin1`, each character of
+ * the text stands for one byte of a file.
+ */
 export const preview = operation({
   input: z.object({ text: z.string().max(MAX_PREVIEW_LENGTH), encoding: z.enum(['utf8', 'latin1']).default('utf8') }),
   async run({ text, encoding }, context) {
     const { converter } = context;
-    const judge = await createJudge(context);
+    const matchEvents = await createMatcher(context);
     const pieces = splitBytes(Buffer.from(text, encoding));
     const messages = pieces.slice(0, MAX_MESSAGES).map(({ bytes, error }) => {
       const message = encoding === 'utf8' ? bytes.toString() : bytes;
@@ -59,7 +62,7 @@ export const preview = operation({
         const result = converter.convert(message);
         if (result.status === 'ignored') return { ...identity, outcome: 'ignored' } as const;
         const { json: bundle, warnings } = result;
-        return { ...identity, outcome: 'converted', bundle, warnings, ...judge(eventsOfJson(bundle)) } as const;
+        return { ...identity, outcome: 'converted', bundle, warnings, ...matchEvents(eventsOfJson(bundle)) } as const;
       } catch (fault) {
         if (!(fault instanceof PermanentError)) throw fault;
         const { code, message: reason, position } = fault;

@@ -1,16 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import { z } from 'zod';
 import { MAX_MESSAGE_BYTES } from '../../hl7v2/limits.ts';
 import { splitBytes } from '../../hl7v2/splitter.ts';
 import { type Ingested, ingest } from '../../pipeline/ingest/ingest.ts';
 import { HttpError } from '../http.ts';
+import type { Services } from '../operation.ts';
 import { type Context, operation } from '../operation.ts';
 
 const UPLOADS = 'uploads/';
 
 const read = ({ converter, settings }: Context, bytes: Buffer) => ingest(converter, settings.topics.hl7v2, bytes);
 
-/** Only what is no message at all is refused here. A faulty message goes on, to be archived and replayed. */
+/**
+ * Only text that is not HL7 at all is refused here. A faulty message goes on, so that it is archived and can be
+ * replayed.
+ */
 const whyRefused = ({ error }: Ingested): string | undefined =>
   error?.code === 'HL7_NO_HEADER' ? error.message : undefined;
 
@@ -54,7 +60,16 @@ export const send = operation({
   subject: (_, output) => ({ accepted: output?.accepted }),
 });
 
-/** Where to put a message that is too large for a request. */
+const VALID_SECONDS = 900;
+
+export const createUploadSigner = (Bucket: string): Services['presignUpload'] => {
+  // By default the URL would carry the checksum of an empty body.
+  const client = new S3Client({ requestChecksumCalculation: 'WHEN_REQUIRED' });
+  return (Key, ContentLength) =>
+    getSignedUrl(client, new PutObjectCommand({ Bucket, Key, ContentLength }), { expiresIn: VALID_SECONDS });
+};
+
+/** Returns a presigned URL for uploading a message that is too large for a request. */
 export const startUpload = operation({
   input: z.object({ bytes: z.number().int().positive().max(MAX_MESSAGE_BYTES) }),
   async run({ bytes }, { presignUpload }) {

@@ -10,15 +10,18 @@ import { type Context, operation } from '../operation.ts';
 import { firstPage } from './errors.ts';
 
 const RATE_SECONDS = 60;
-/** Among more records than this the few ticks do not show, and reading them all would cost. */
-const MAX_SIFTED = 500;
+/**
+ * Delivery's ticks are subtracted from its rate only up to this many records. Beyond that they hardly matter, and
+ * counting them would be slow.
+ */
+const MAX_SCANNED_FOR_TICKS = 500;
 
 const countTicks = async ({ reader, isOutOfTime }: Context, spans: readonly Span[]): Promise<number> => {
   let ticks = 0;
   const visit = (record: StageRecord) => {
     if (isTick(record)) ticks++;
   };
-  if (sizeOf(spans) <= MAX_SIFTED) await scanAll(reader, spans, visit, isOutOfTime);
+  if (sizeOf(spans) <= MAX_SCANNED_FOR_TICKS) await scanAll(reader, spans, visit, isOutOfTime);
   return ticks;
 };
 
@@ -63,7 +66,7 @@ export const status = operation({
       feeds,
       stages: progress.map((each) => ({ ...each, openErrors: openByStage.get(each.stage)?.length ?? 0 })),
       openErrors: open.length,
-      /** The archive is too long to list at once, so the counts are of its oldest errors only. */
+      /** True if the archive was too long to list in one call. The counts then cover only its oldest errors. */
       areErrorsPartial: (errors.next ?? replayed.next) !== undefined,
       subscriptions: subscriptions.map(({ resource, ...health }) => ({
         id: `${resource.id}`,

@@ -14,7 +14,7 @@ export const orNotFound = <Found>(found: Found | undefined, id: string): Found =
   return found;
 };
 
-/** As many of the first items as one answer holds. */
+/** Returns as many of the first items as fit in one response. */
 export const firstThatFit = <Item>(items: readonly Item[]): Item[] => {
   let room = PAGE_BYTES;
   return items.filter((item) => {
@@ -23,7 +23,7 @@ export const firstThatFit = <Item>(items: readonly Item[]): Item[] => {
   });
 };
 
-/** With their health, in the order of their ids. */
+/** Lists the subscriptions with their health, ordered by id. */
 export const subscriptions = operation({
   input: z.object({ after: z.string().default('') }),
   async run({ after }, { registry }) {
@@ -40,7 +40,10 @@ export const test = operation({
   subject,
 });
 
-/** Criteria can name a patient, and whoever may change need not be allowed to read. */
+/**
+ * Leaves out the Subscription itself. Its criteria can name a patient, and a caller who may change it may lack the
+ * right to read.
+ */
 const healthOf = (view: SubscriptionView | undefined, id: string) => {
   const { resource: _, ...health } = orNotFound(view, id);
   return { id, ...health };
@@ -52,7 +55,7 @@ export const pause = operation({
   subject,
 });
 
-/** Unlike FHIR's delete, it refuses an id that names nothing, since that is most often a slip. */
+/** Unlike FHIR's delete, this refuses an unknown id, which is usually a typing mistake. */
 export const remove = operation({
   input,
   run: async ({ id }, { registry }) => orNotFound((await registry.remove(id)) ? { id } : undefined, id),

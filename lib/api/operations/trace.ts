@@ -31,7 +31,10 @@ export interface Step extends AuditEntry, Position {
   readonly at: number;
 }
 
-/** Most audit records do not hold what is sought, and a search of their bytes says so many times sooner than a parse. */
+/**
+ * Parses an audit record only if `mayHold` passes it. Most do not match, and searching the bytes is far quicker than
+ * parsing.
+ */
 const stepsIn = async (context: Context, record: StageRecord, mayHold: (json: Buffer) => boolean): Promise<Step[]> => {
   const json = await valueOrEmpty(context, record);
   if (!mayHold(json)) return [];
@@ -39,11 +42,14 @@ const stepsIn = async (context: Context, record: StageRecord, mayHold: (json: Bu
   return entries.map((entry) => ({ stage, topic, partition, at, ...entry }));
 };
 
-/** The audit knows no control id of a message that is still waiting, or that failed: those are read themselves. */
-const placesToSearch = async ({ reader, settings }: Context, { since }: Period): Promise<Span[]> => {
+/**
+ * The offsets to search. The audit topic has no control id for a message that is still waiting or has failed, so the
+ * HL7 v2 topic's backlog and the error topic are searched too.
+ */
+const spansToSearch = async ({ reader, settings }: Context, { since }: Period): Promise<Span[]> => {
   const { topics, consumers } = settings;
   const transform = consumers.find(({ stage }) => stage === 'transform');
-  // Asked first, so that a message which is converted meanwhile is in one place or the other.
+  // Read the backlog's offsets first. A message that is converted meanwhile is then in the backlog or in the audit.
   const waiting = transform ? await reader.pending(transform.groupId, topics.hl7v2) : [];
   const [failed, audited] = await Promise.all([
     reader.spans(topics.errors, { since }),
@@ -52,7 +58,7 @@ const placesToSearch = async ({ reader, settings }: Context, { since }: Period):
   return [...audited.filter(({ partition }) => partition === FIRST_STEPS_PARTITION), ...failed, ...waiting];
 };
 
-const placesOfSteps = async ({ reader, settings }: Context, origins: readonly string[], period: Period) => {
+const spansOfSteps = async ({ reader, settings }: Context, origins: readonly string[], period: Period) => {
   const spans = await reader.spans(settings.topics.audit, period);
   const later = origins.map((origin) => laterStepsPartition(parsePosition(origin)?.partition ?? 0, spans.length));
   return spans.filter(({ partition }) => partition === FIRST_STEPS_PARTITION || later.includes(partition));
@@ -60,7 +66,7 @@ const placesOfSteps = async ({ reader, settings }: Context, origins: readonly st
 
 const text = z.string().min(1).max(1000);
 
-/** The origins of the events about a patient or with a control id, each with its earliest time. */
+/** Finds the messages about a patient or with a control id. Returns each one's origin and earliest time. */
 export const find = operation({
   input: periodSchema
     .extend({ patient: text.optional(), controlId: text.optional(), cursor: z.array(spanSchema).optional() })
@@ -88,14 +94,14 @@ export const find = operation({
           consider(await identify(context, record), failure.origin, failure.source.timestamp);
       } else consider(await identify(context, record), originOf(record), record.timestamp);
     };
-    const spans = cursor ?? (await placesToSearch(context, period));
+    const spans = cursor ?? (await spansToSearch(context, period));
     const left = await scanAll(context.reader, spans, visit, () => found.size >= MAX_FOUND || context.isOutOfTime());
     return { found: [...found].map(([origin, time]) => ({ origin, time })), cursor: left };
   },
   subject: (_, output) => ({ found: output?.found.length }),
 });
 
-/** Every step that the events of these origins took. */
+/** Returns every step that the stages recorded for these origins. */
 export const follow = operation({
   input: z.object({
     origins: z.array(text).max(1000),
@@ -105,7 +111,7 @@ export const follow = operation({
   async run({ origins, since, cursor }, context) {
     const wanted = new Set(origins);
     const needles = origins.map((origin) => `"origin":${JSON.stringify(origin)}`);
-    // A batch comes from few partitions, so one search for each partition rules most batches out.
+    // An audit record covers few partitions, so one search for each partition's prefix rules most records out.
     const byPartition = [...Map.groupBy(needles, (needle) => needle.replace(/\d*"$/, ''))];
     const mayHold = (json: Buffer) =>
       byPartition.some(([prefix, whole]) => {
@@ -116,7 +122,7 @@ export const follow = operation({
     const visit = async (record: StageRecord) => {
       steps.push(...(await stepsIn(context, record, mayHold)).filter(({ origin }) => wanted.has(origin)));
     };
-    const spans = cursor ?? (await placesOfSteps(context, origins, { since }));
+    const spans = cursor ?? (await spansOfSteps(context, origins, { since }));
     const left = await scanAll(context.reader, spans, visit, () => steps.length >= MAX_STEPS || context.isOutOfTime());
     return { steps, cursor: left };
   },

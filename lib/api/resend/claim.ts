@@ -1,16 +1,20 @@
-// One replay at a time holds the claim on the open errors, so that no two send the same one. It is a lease, since a
-// replay is many calls from a command that may be killed between any two.
+// Only the replay that holds the claim may send, so that two replays never send the same error. The claim is a lease
+// that expires, because a replay is a series of calls from a command that may be killed at any point.
+
 import { DeleteCommand, UpdateCommand } from '@aws-sdk/lib-dynamodb';
+import { z } from 'zod';
 import { isConditionFailure, type Table } from '../../runtime/aws/table.ts';
+import { HttpError } from '../http.ts';
+import type { Context } from '../operation.ts';
 
 const KEY = { pk: 'replay', sk: 'claim' };
-/** Twice the longest call, so that it lasts until the holder's next one. */
+/** Twice the API's timeout, so that the lease lasts until the holder's next call renews it. */
 const LEASE_MS = 60_000;
 
 export interface ReplayClaim {
-  /** False while another replay has it. */
+  /** Returns false while another replay holds the claim. */
   take(holder: string): Promise<boolean>;
-  /** False once another replay has had it, even if that one is done. */
+  /** Returns false if another replay has taken the claim since, even if that one has finished. */
   renew(holder: string): Promise<boolean>;
   release(holder: string): Promise<boolean>;
 }
@@ -50,4 +54,13 @@ export const openReplayClaim = ({ client, name }: Table): ReplayClaim => {
         ),
       ),
   };
+};
+
+/** A random id that a replay chooses for itself. */
+export const claimSchema = z.uuid();
+
+/** Call this before a replay sends anything. It throws if the replay no longer holds the claim. */
+export const renewClaim = async ({ replayClaim }: Context, holder: string | undefined): Promise<void> => {
+  if (!holder || !(await replayClaim.renew(holder)))
+    throw new HttpError(412, 'This replay does not hold the claim on the open errors. Run it again');
 };

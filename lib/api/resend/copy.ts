@@ -10,7 +10,7 @@ import type { Context } from '../operation.ts';
 import { originalOf } from '../records.ts';
 
 const FLUSH_BYTES = 4_000_000;
-/** For any outside consumer of the bundles topic, which expects a bundle. */
+/** The value of a request for a resource's newest state. Outside consumers of the bundles topic expect a bundle. */
 const EMPTY_BUNDLE = JSON.stringify({ resourceType: 'Bundle', type: 'transaction' });
 
 export const carriesEvents = (stage: string): boolean => sourceTopicOf(stage)?.carriesEvents ?? false;
@@ -22,7 +22,9 @@ const headersFor = (record: StageRecord, stage: string) => ({
   [HEADER.replayStage]: stage,
 });
 
-/** The record again, in its own partition and for one stage only. It keeps its event id and its first arrival. */
+/**
+ * Copies a record to its own partition, marked so that only `stage` handles it. It keeps its event id and arrival time.
+ */
 export const copyOf = (record: StageRecord, stage: string, headers?: OutgoingRecord['headers']): OutgoingRecord => ({
   topic: record.topic,
   partition: record.partition,
@@ -38,10 +40,13 @@ export const copyOf = (record: StageRecord, stage: string, headers?: OutgoingRec
   },
 });
 
-/** One that may have been delivered needs a new event id, or subscribers would drop it as a repeat. */
+/** A copy of an event that may have been delivered needs a new id, or subscribers would drop it as a repeat. */
 export const newEventId = () => ({ [HEADER.eventId]: randomUUID() });
 
-/** What replays a failed record. For an event of a chart, `store` is asked to send the resource's newest state. */
+/**
+ * Builds the record that replays a failed one. For an event from a chart it is a request that `store` send the
+ * resource's newest state, and otherwise a copy.
+ */
 export const replayOf = ({ settings }: Context, record: StageRecord, stage: string): OutgoingRecord =>
   carriesEvents(stage) && isChartEvent(record)
     ? {

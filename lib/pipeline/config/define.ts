@@ -1,6 +1,6 @@
 import type { ConversionConfig } from '../../convert/config.ts';
 import type { ListenerConfig } from '../listener/config.ts';
-import type { RoutesConfig } from '../routes/config.ts';
+import type { RoutesConfig } from '../routes/definition.ts';
 import type { DeploymentConfig } from '../topology/deployment.ts';
 
 /**

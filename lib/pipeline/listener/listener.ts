@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from 'node:tls';
 import { finishAll, groupCommit } from '../../core/concurrency.ts';
 import { describeSafely } from '../../core/errors.ts';
 import type { Verdict } from '../../hl7v2/mllp/acknowledgements.ts';
-import { Conversation, type StoreMessages } from './conversation.ts';
+import { MllpConnection, type StoreMessages } from './connection.ts';
 
 export interface ListenerTls {
   readonly certificate: string;
@@ -31,15 +31,15 @@ export interface ListenerOptions {
 }
 
 export interface Listener {
-  /** As bound, in the order given. */
+  /** The port numbers that were bound, in the order of the options. */
   readonly ports: readonly number[];
-  /** Takes no new connection, answers the messages in hand, and hangs up. */
+  /** Stops accepting connections, acknowledges the messages in progress, and closes each connection. */
   stop(): Promise<void>;
 }
 
 const MAX_CONNECTIONS = 1000;
 const MAX_HELD_BYTES = 512 * 1024 * 1024;
-// Fargate kills a task some time after it asks it to stop.
+// Fargate kills a task soon after it asks it to stop, so stopping must not take longer than this.
 const STOP_GRACE_MS = 20_000;
 // Keeps a quiet feed's connection from being dropped by a load balancer or a firewall.
 const SOCKETS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
@@ -53,7 +53,7 @@ const serverFor = (
   const { certificate: cert, privateKey: key, clientCa: ca } = tls;
   const options = { ...SOCKETS, cert, key, ca, requestCert: ca !== undefined, handshakeTimeout: 10_000 };
   return createTlsServer(options, onSocket).on('tlsClientError', ({ code }: NodeJS.ErrnoException, socket) => {
-    // A load balancer's health check connects and leaves.
+    // A reset is not reported, since a load balancer's health check connects and leaves without a handshake.
     const cause = socket.authorizationError ?? (code === 'ECONNRESET' ? undefined : code);
     if (cause) onTrouble(`a TLS handshake failed: ${cause}`);
     socket.destroy();
@@ -67,7 +67,7 @@ export const startListener = async ({
   ...options
 }: ListenerOptions): Promise<Listener> => {
   const store = groupCommit(options.store);
-  const conversations = new Map<Conversation, Promise<unknown>>();
+  const connections = new Map<MllpConnection, Promise<unknown>>();
   let isStopping = false;
   let heldBytes = 0;
   const reserve = (bytes: number) => {
@@ -78,10 +78,10 @@ export const startListener = async ({
   const servers = ports.map((port) => {
     const onTrouble = (cause: string) => options.onTrouble(port.name, cause);
     const onVerdict = (verdict: Verdict) => options.onVerdict(port.name, verdict);
-    const converse = (socket: Socket) => {
-      // Its TLS handshake outlasted the stop.
+    const accept = (socket: Socket) => {
+      // A TLS handshake that began before `stop` can complete after it.
       if (isStopping) return void socket.destroy();
-      const conversation = new Conversation(socket, {
+      const connection = new MllpConnection(socket, {
         store,
         reserve,
         frameTimeoutMs,
@@ -89,14 +89,14 @@ export const startListener = async ({
         onTrouble,
         singleAck: port.singleAck,
       });
-      conversations.set(
-        conversation,
-        conversation.run().finally(() => conversations.delete(conversation)),
+      connections.set(
+        connection,
+        connection.run().finally(() => connections.delete(connection)),
       );
     };
-    const server = serverFor(port, converse, onTrouble);
+    const server = serverFor(port, accept, onTrouble);
     server.maxConnections = MAX_CONNECTIONS;
-    // Unheard, a failure to accept one connection would end the process.
+    // Without an error listener, a failure to accept one connection would end the process.
     server.once('listening', () => server.on('error', (error) => onTrouble(describeSafely(error))));
     return server.on('drop', () => onTrouble(`more than ${MAX_CONNECTIONS} connections`)).listen(port.port, host);
   });
@@ -104,12 +104,12 @@ export const startListener = async ({
   const stop = async () => {
     isStopping = true;
     for (const server of servers) server.close();
-    for (const conversation of conversations.keys()) conversation.stop();
-    const cutOff = setTimeout(() => {
-      for (const conversation of conversations.keys()) conversation.cutOff();
+    for (const connection of connections.keys()) connection.stop();
+    const timer = setTimeout(() => {
+      for (const connection of connections.keys()) connection.abort();
     }, STOP_GRACE_MS);
-    await Promise.all(conversations.values());
-    clearTimeout(cutOff);
+    await Promise.all(connections.values());
+    clearTimeout(timer);
   };
 
   await finishAll(servers.map((server) => once(server, 'listening'))).catch(async (error) => {

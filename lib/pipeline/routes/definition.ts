@@ -1,4 +1,6 @@
-// What `from` and `sendTo` build. It is plain data and users' functions: the stack plans it, and a function runs it.
+// What `from` and `sendTo` build: plain data and the user's functions. The stack reads it to create a Lambda function,
+// and that function reads it to run the steps.
+import { UsageError } from '../../core/errors.ts';
 import type { FormatSpec } from './formats.ts';
 import type { RouteSettings, SenderSettings } from './settings.ts';
 
@@ -82,3 +84,14 @@ export const formatsOf = (definition: RouteDefinition | SenderDefinition): Forma
   ...(definition.kind === 'route' ? [definition.format] : []),
   ...destinationsOf(definition).flatMap(({ format }) => format ?? []),
 ];
+
+export interface RoutesConfig {
+  /** By name: each made with `from(...)`, or with `sendTo(...)` for one that only sends. */
+  readonly routes?: Readonly<Record<string, { readonly definition: RouteDefinition | SenderDefinition }>>;
+}
+
+export const routeNamed = ({ routes }: RoutesConfig, name: string): RouteDefinition => {
+  const definition = routes?.[name]?.definition;
+  if (definition?.kind === 'route') return definition;
+  throw new UsageError(`The bundled configuration has no route ${name}. Declare it in the file, under no condition`);
+};

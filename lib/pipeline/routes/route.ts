@@ -16,7 +16,10 @@ type Call<Value, Result> = (value: Value, context: RouteContext) => Awaitable<Re
 type ToArguments<Value> =
   [placement?: Placement<Value>] | [format: Format<unknown, Value>, placement?: Placement<Value>];
 
-/** Node checks no types, so this may be `json` for `json()`. The plan names that fault among the others. */
+/**
+ * Node runs the configuration without checking types, so `format` may be `json` where `json()` was meant. That gives an
+ * empty spec here, which `planRoutes` reports with the other faults.
+ */
 const specOf = (format: object): FormatSpec => ('spec' in format ? format.spec : {}) as FormatSpec;
 
 const toDestination = (topic: string, [first, second]: readonly (object | undefined)[]) => {

@@ -20,7 +20,7 @@ export const senderSchema = z
   .strictObject({
     /** Other names for the route's topics, by the name that it is written with. */
     topics: z.record(z.string(), topicName),
-    /** Laid over the deployment's. */
+    /** Overrides the deployment's producer settings. */
     producer: producerTuning,
     schemaRegistry,
   })
@@ -93,12 +93,14 @@ export type SenderSettings = Overridable<z.input<typeof senderSchema>>;
 export type ResolvedSettings = z.output<typeof routeSchema>;
 export type RegistrySettings = z.output<typeof schemaRegistry>;
 
-/** What the stack tells a route's function or sender, in the setting `route`. `topics` names every topic in whole. */
+/**
+ * What the stack passes to a route's function or sender, in the setting `route`. `topics` has every topic's full name.
+ */
 export type RunSettings = Pick<
   ResolvedSettings,
   'topics' | 'schemaRegistry' | 'partitions' | 'slowRecordMs' | 'progressAfter' | 'flushAfter' | 'secrets'
 >;
 
-/** The whole name of a topic, as a route is written with it. */
+/** The full name of a topic, given the name or role that the route uses for it. */
 export const topicIn = ({ topics = {} }: RunSettings, written: string): string =>
   (Object.hasOwn(topics, written) && topics[written]) || written;

@@ -6,16 +6,16 @@ import { bucketFailure, readObject } from './items.ts';
 
 export const MAX_INLINE_LENGTH = 16_000;
 const POINTER = 'wardwire-attachment:';
-/** In JSON a quote within a string is escaped, so no text can imitate this. */
+/** JSON escapes a quote inside a string, so this can match only a real `data` property and never a value's text. */
 const POINTER_IN_JSON = new RegExp(`"data":"${POINTER}([0-9a-f]{64})"`);
 
-const keyOf = (sha256: string): string => `charts/attachments/${sha256}`;
+const objectKeyOf = (sha256: string): string => `charts/attachments/${sha256}`;
 
 export const openAttachments = (bucket: Bucket, signal: AbortSignal | undefined) => {
   const stored = new Set<string>();
   return {
     /** Replaces, in place, the data of the attachments in `value` with pointers. */
-    async putAway(value: unknown): Promise<void> {
+    async offload(value: unknown): Promise<void> {
       const large: JsonObject[] = [];
       visitObjects(value, (object) => {
         const { data } = object;
@@ -25,19 +25,19 @@ export const openAttachments = (bucket: Bucket, signal: AbortSignal | undefined)
       for (const attachment of large) {
         const json = JSON.stringify(attachment.data);
         const sha256 = hash('sha256', json);
-        if (!stored.has(sha256)) await bucket.put(keyOf(sha256), json, signal).catch(bucketFailure);
+        if (!stored.has(sha256)) await bucket.put(objectKeyOf(sha256), json, signal).catch(bucketFailure);
         stored.add(sha256);
         attachment.data = POINTER + sha256;
       }
     },
 
-    /** `value` as JSON, with its attachments whole. */
+    /** Serializes `value`, with each pointer replaced by its attachment's data. */
     async toJson(value: unknown): Promise<string> {
       const json = JSON.stringify(value);
       if (!json.includes(POINTER)) return json;
       let whole = '';
       for (const [index, piece] of json.split(POINTER_IN_JSON).entries())
-        whole += index % 2 ? `"data":${await readObject(bucket, keyOf(piece), signal)}` : piece;
+        whole += index % 2 ? `"data":${await readObject(bucket, objectKeyOf(piece), signal)}` : piece;
       return whole;
     },
   };

@@ -2,15 +2,14 @@ import { sectionsFor } from '../../chart/chart.ts';
 import { receiptKey } from '../../chart/section.ts';
 import { groupCommit } from '../../core/concurrency.ts';
 import { OutageError, PermanentError } from '../../core/errors.ts';
-import type { Settings } from '../../core/settings.ts';
-import type { Bucket } from '../../runtime/aws/bucket.ts';
 import { connectFhirServer, type FhirServerSettings } from '../../runtime/fhir-server.ts';
 import type { Producer } from '../../runtime/kafka/producer.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
 import type { Batch } from '../../runtime/kafka/stage.ts';
 import type { Topics } from '../topology/stages.ts';
 import { openAttachments } from './attachments.ts';
-import type { ChartTable } from './chart-table.ts';
+import { openTableBackend } from './backend.ts';
+import type { ChartStorage } from './chart-table.ts';
 import { noteConflicts } from './conflicts.ts';
 import { toRecord } from './events.ts';
 import { Groups, KnownGroups } from './groups.ts';
@@ -18,19 +17,12 @@ import { hashed, Items } from './items.ts';
 import { type Input, type Job, readJob } from './job.ts';
 import type { GroupServices } from './locked-group.ts';
 import { MessageWriter, type Stored, type WriterServices } from './message-writer.ts';
-import { openTablePlace } from './place.ts';
-import { resend } from './resend.ts';
-import { createServerPlace } from './server/place.ts';
+import { sendNewestState } from './newest-state.ts';
+import { createServerBackend } from './server/backend.ts';
 import { Session } from './session.ts';
 import { readStart } from './upgrade.ts';
 
 export type { Stored };
-
-export interface ChartStorage {
-  readonly table: ChartTable;
-  readonly bucket: Bucket;
-  readonly mentions?: Settings['mentions'];
-}
 
 export interface BundleStoreOptions extends FhirServerSettings {
   readonly charts: ChartStorage;
@@ -39,12 +31,12 @@ export interface BundleStoreOptions extends FhirServerSettings {
 }
 
 /**
- * Stores bundles in their order, and resolves when Kafka has their events. It gives each one's outcome: for the first
- * always, and for the others as far as it came.
+ * Stores bundles in order, and resolves when Kafka has acknowledged their events. The result always has the first
+ * bundle's outcome. It may lack later ones, which the caller must then pass again.
  */
 type StoreBundles = (inputs: readonly Input[]) => Promise<(Stored | PermanentError)[]>;
 
-/** Of bundles that are stored together. Their sections, events and journal are all in memory at once. */
+/** Limits the bundles that are stored together, since their sections, events and journal are all in memory at once. */
 const MAX_BYTES_TOGETHER = 1_000_000;
 
 const asOutcome = (error: unknown): PermanentError => {
@@ -60,7 +52,7 @@ const firstBytes = (inputs: readonly Input[]): readonly Input[] => {
   });
 };
 
-/** The sections that the messages about the first one's patient need, so that they are read in one call. */
+/** Lists the sections that later messages about the same patient will need, so that one call can read them all. */
 const upcomingSections = (jobs: readonly unknown[], first: Job): string[] =>
   jobs.flatMap((each) => {
     const { ofPatients: [part] = [], message } = (each ?? {}) as Partial<Job>;
@@ -70,8 +62,8 @@ const upcomingSections = (jobs: readonly unknown[], first: Job): string[] =>
 
 export const createBundleStore = ({ charts, producer, topics, ...server }: BundleStoreOptions) => {
   const client = connectFhirServer(server);
-  const openServer = client && createServerPlace(client);
-  // What the table knows of one server says nothing of another, so each has charts of its own.
+  const openServer = client && createServerBackend(client);
+  // Ids and versions on one FHIR server mean nothing on another, so the server's URL is part of every key.
   const scope = server.fhirServerUrl?.replace(/\/+$/, '') ?? '';
   const idOf = (name: string) => hashed(`${scope} ${name}`);
   const known = new KnownGroups();
@@ -82,7 +74,7 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
     const items = new Items(charts.table, charts.bucket, signal);
     const groups = new Groups(known, items, deadline);
     const attachments = openAttachments(charts.bucket, signal);
-    const place = openServer?.(attachments, signal) ?? openTablePlace(groups, idOf);
+    const backend = openServer?.(attachments, signal) ?? openTableBackend(groups, idOf);
     const send = groupCommit((records: readonly OutgoingRecord[]) => producer.send(records, signal));
     const publish: GroupServices['publish'] = async (events) => {
       let [records, bytes] = [[] as OutgoingRecord[], 0];
@@ -104,7 +96,7 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
       const session = new Session(services, softDeadline);
       try {
         const result = await work(session);
-        await session.leave();
+        await session.commitAndRelease();
         return result;
       } finally {
         await session.abandon();
@@ -112,10 +104,11 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
     };
 
     const begin = async () => {
-      // Others would wait for these locks until the deadline of the invocation that failed to give them back.
-      for (const group of [...known.inDoubt]) {
-        await inSession((session) => session.enter({ required: [group], optional: [] }));
-        known.inDoubt.delete(group);
+      // An earlier invocation may have failed to release these locks. Locking and releasing them again saves other
+      // writers from waiting until the locks expire.
+      for (const group of [...known.maybeLocked]) {
+        await inSession((session) => session.lockGroup({ required: [group], optional: [] }));
+        known.maybeLocked.delete(group);
       }
       return start ?? readStart(items, batch);
     };
@@ -125,9 +118,10 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
       start = await starting;
       const { followsRelease } = start;
       const { mentions = 'auto' } = charts;
-      // A server has what came before the charts, so what it lacks is new.
-      const withholdsMentions = mentions === 'auto' ? followsRelease && !place.isRemote : mentions === 'withhold';
-      const writing = { place, followsRelease, withholdsMentions, idOf, inSession, mentioned };
+      // After an upgrade from 0.1.0, a mere mention of a patient could overwrite the full copy that a subscriber holds.
+      // A FHIR server has the older resources and fills the mention in, so there the danger does not arise.
+      const withholdsMentions = mentions === 'auto' ? followsRelease && !backend.isRemote : mentions === 'withhold';
+      const writing = { backend, followsRelease, withholdsMentions, idOf, inSession, mentioned };
       const writerServices: WriterServices = {
         ...writing,
         noteConflicts: (conflicts) => noteConflicts(items, conflicts),
@@ -136,17 +130,19 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
       const jobs: (Job | PermanentError | undefined)[] = [];
       for (const input of inputs) {
         const read = async () =>
-          input.isResend ? undefined : readJob(input, attachments, { hasServer: place.isRemote, followsRelease });
+          input.asksForNewestState
+            ? undefined
+            : readJob(input, attachments, { hasServer: backend.isRemote, followsRelease });
         jobs.push(await read().catch(asOutcome));
       }
       return inSession(async (session) => {
         const storeOne = async (job: Job | undefined, index: number): Promise<Stored> => {
           if (!job)
             return {
-              note: { resources: await resend(services, place, session, (inputs[index] as Input).record) },
+              note: { resources: await sendNewestState(services, backend, session, (inputs[index] as Input).record) },
               isLate: false,
             };
-          const writer = new MessageWriter(writerServices, job, await place.begin(job));
+          const writer = new MessageWriter(writerServices, job, await backend.begin(job));
           return writer.write(session, index ? [] : upcomingSections(jobs, job));
         };
         const outcomes: (Stored | PermanentError)[] = [];
@@ -159,13 +155,13 @@ export const createBundleStore = ({ charts, producer, topics, ...server }: Bundl
     };
 
     return async (inputs) => {
-      // With a server nothing is gained by looking ahead, since each message is a transaction of its own.
-      const together = place.isRemote ? inputs.slice(0, 1) : firstBytes(inputs);
+      // With a FHIR server each message is a transaction of its own, so storing several together would save nothing.
+      const together = backend.isRemote ? inputs.slice(0, 1) : firstBytes(inputs);
       try {
         return await storeAll(together);
       } catch (error) {
         if (error instanceof OutageError || together.length === 1) throw error;
-        // Any of them may be at fault, and the runner must not blame the first for another.
+        // Any of the bundles may have caused the failure, but the runner would blame the first. So try the first alone.
         return storeAll(together.slice(0, 1));
       }
     };

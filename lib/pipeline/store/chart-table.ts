@@ -4,7 +4,10 @@ import { BatchGetCommand, DeleteCommand, PutCommand } from '@aws-sdk/lib-dynamod
 import { inChunks, mapPooled } from '../../core/concurrency.ts';
 import { describeSafely, OutageError } from '../../core/errors.ts';
 import { pausing, retryUntil } from '../../core/retry.ts';
-import { isConditionFailure, queryPages, type Table } from '../../runtime/aws/table.ts';
+import { readSettings, type Settings } from '../../core/settings.ts';
+import type { Bucket } from '../../runtime/aws/bucket.ts';
+import { isConditionFailure, openTable, queryPages, type Table } from '../../runtime/aws/table.ts';
+import { sharedBucket } from '../../runtime/kafka/resources.ts';
 
 export interface ItemKey {
   readonly pk: string;
@@ -13,7 +16,7 @@ export interface ItemKey {
 
 export interface Item extends ItemKey {
   readonly format: number;
-  /** New with each write. */
+  /** A random value that changes with each write. Conditional writes compare it. */
   readonly tag: string;
   readonly body?: Uint8Array | undefined;
   /** The object in the bucket that holds a body which is too large for the table. */
@@ -21,11 +24,11 @@ export interface Item extends ItemKey {
 }
 
 export interface ChartTable {
-  /** Those that exist, in no order. */
+  /** Returns the items that exist, in any order. */
   get(keys: readonly ItemKey[], signal?: AbortSignal): Promise<Item[]>;
   /** The items of a partition whose `sk` begins with `prefix`, a page at a time. */
   list(pk: string, prefix: string, signal?: AbortSignal): AsyncIterable<Item[]>;
-  /** Writes unless the stored item has another tag than `before` or its own. Unset where it did not write. */
+  /** Writes if there is no stored item, or if its tag is `before` or `item.tag`. Otherwise it returns undefined. */
   put(
     item: Item,
     before: string | undefined,
@@ -58,7 +61,7 @@ export const openChartTable = (table: Table): ChartTable => {
       Keys = UnprocessedKeys?.[TableName]?.Keys ?? [];
       return !Keys.length;
     };
-    // DynamoDB throws where it can read none of the keys, so this ends.
+    // DynamoDB reads at least one key or throws, so every call makes progress.
     await retryUntil(getSome, { ...pausing(25), randomize: true });
     return items;
   };
@@ -82,7 +85,7 @@ export const openChartTable = (table: Table): ChartTable => {
       const command = new PutCommand({
         TableName,
         Item: item,
-        // Its own tag is there where the SDK repeats a write whose answer was lost.
+        // The item's own tag is accepted too, because the SDK repeats a write whose response was lost.
         ConditionExpression: 'attribute_not_exists(pk) OR tag IN (:before, :tag)',
         ExpressionAttributeValues: { ':before': before ?? item.tag, ':tag': item.tag },
         ReturnValues: 'ALL_OLD',
@@ -98,4 +101,16 @@ export const openChartTable = (table: Table): ChartTable => {
         .send(new DeleteCommand({ TableName, Key: { pk, sk }, ReturnValues: 'ALL_OLD' }), { abortSignal })
         .then(({ Attributes }) => Attributes as Item | undefined, asOutage),
   };
+};
+
+export interface ChartStorage {
+  readonly table: ChartTable;
+  readonly bucket: Bucket;
+  readonly mentions?: Settings['mentions'];
+}
+
+/** Opens the table and the bucket that this function's settings name. */
+export const openChartStorage = (): ChartStorage => {
+  const { chartTable, mentions } = readSettings(['chartTable', 'mentions']);
+  return { table: openChartTable(openTable(chartTable)), bucket: sharedBucket(), mentions };
 };

@@ -13,7 +13,7 @@ export interface ListedConflict {
   readonly at: number;
 }
 
-/** Lists those that have arisen, and takes those that are over off the list. */
+/** Adds new conflicts to the stored list, and removes those that are resolved, whose value is undefined. */
 export const noteConflicts = async (
   items: Items,
   conflicts: ReadonlyMap<string, Conflict | undefined>,

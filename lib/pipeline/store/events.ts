@@ -1,4 +1,4 @@
-// What subscribers are told of a change, as it waits in a journal and as it goes to the matching topic.
+// The event for a change to a resource, in two forms: as the journal stores it, and as a record of the matching topic.
 import type { Change } from '../../chart/render.ts';
 import { type Held, isReceiptKey } from '../../chart/section.ts';
 import { HEADER, HEADERS_VERSION } from '../../core/headers.ts';
@@ -20,7 +20,7 @@ export interface Cause {
 /** A version of a resource that has been written. */
 export interface Written extends Pick<Change, 'section' | 'held' | 'before' | 'isMention'> {
   readonly operation: Operation;
-  /** With its version. For a deletion it is the last state, and unset where that is not known. */
+  /** The resource with its version. For a deletion it is the last state, or undefined if that is not known. */
   readonly resource: Resource | undefined;
 }
 
@@ -31,7 +31,7 @@ export interface ChartEvent {
   readonly id: string;
   readonly version: string;
   readonly resource: Resource | undefined;
-  /** In base64. */
+  /** The Kafka key, in base64. */
   readonly key: string;
   readonly chart: string | undefined;
   readonly previous?: JsonObject | undefined;
@@ -42,7 +42,7 @@ export const withVersion = ({ resource, version: versionId, lastUpdated }: Held)
   return { resourceType, id, meta: { ...meta, versionId, lastUpdated }, ...content };
 };
 
-/** A header byte costs up to five in a function's event, so only short values are repeated. */
+/** Lambda's event spends up to five bytes on each byte of a header, so only short previous values are included. */
 const MAX_PREVIOUS_LENGTH = 600;
 
 /** The elements that changed, each with its value before: `null` where there was none, and `{}` where it is long. */
@@ -61,7 +61,7 @@ export const toEvent = (written: Written, cause: Cause, locate: (section: string
     operation,
     resourceType,
     id,
-    // Versions start again where a table is lost, and a subscriber must not take the new ones for repeats.
+    // If the table is lost, version numbers start again at 1. The time keeps the new events' ids apart from the old.
     version: `${held.version}/${held.lastUpdated}`,
     resource,
     key: held.key as string,

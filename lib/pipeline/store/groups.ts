@@ -1,20 +1,23 @@
-// Charts that a message has tied together, as a merge or a move does, are stored as one group with one writer at a time.
-// Each record number, visit and doctor has a head item, which is a group's own or points to the group that it is in.
+// Locks groups of charts. A group is the unit that has one writer at a time: usually one patient's chart, or several
+// that a merge, a move or a shared visit has tied together.
+//
+// Each record number, visit and doctor has a head item in the table. A head either holds its own group's lock, or
+// points to the group that it belongs to.
 import { randomUUID } from 'node:crypto';
 import { OutageError } from '../../core/errors.ts';
 import { type Items, newTag, type Tagged } from './items.ts';
 
 export interface Head {
-  /** The group that it is in, or that it has been taken into. This never changes once it is set. */
+  /** The group that this id belongs to, or that has absorbed this group. It never changes once it is set. */
   readonly movedTo?: string | undefined;
-  /** The lock: a process, and the end of its invocation. */
+  /** The process that holds the lock. The lock expires at `until`, the deadline of that process's invocation. */
   readonly holder?: string | undefined;
   readonly until?: number | undefined;
-  /** Its last writer failed, and may have left a journal unfinished. */
+  /** The last writer failed, and may have left a journal unfinished. */
   readonly isUnfinished?: true | undefined;
   /** The tag of the last journal whose events were produced. */
   readonly journal?: string | undefined;
-  /** A group whose sections have yet to come over. */
+  /** Another group whose sections are still being moved into this one. */
   readonly absorbing?: string | undefined;
   readonly patients?: number | undefined;
 }
@@ -23,24 +26,27 @@ export interface Lock {
   readonly group: string;
   head: Head;
   tag: string;
-  /** The lock made the group, and nothing has been written to it since, so it has no sections to read. */
+  /** Taking the lock created the group and nothing has been written since, so there are no sections to read. */
   isEmpty: boolean;
   isReleased?: true;
 }
 
-/** Each entry is some hundred bytes. */
-const MAX_REMEMBERED = 200_000;
+/** Limits the cache of heads, each of which takes a few hundred bytes. */
+const MAX_CACHED_HEADS = 200_000;
 
 const headKey = (group: string) => ({ pk: group, sk: 'head' });
 
-/** What one process knows of the groups. A group only ever moves on into another, so nothing here can mislead. */
+/**
+ * One process's cache of heads, and its locks. A stale head is harmless: `movedTo` never changes, and a write that is
+ * based on an old tag fails.
+ */
 export class KnownGroups {
   readonly holder = randomUUID();
   readonly heads = new Map<string, Pick<Tagged<Head>, 'tag' | 'value'>>();
   /** The groups that this process has locked, each with a promise of its release. */
   readonly locked = new Map<string, PromiseWithResolvers<void>>();
-  /** The groups that the table may show as locked by this process, though nothing here holds them. */
-  readonly inDoubt = new Set<string>();
+  /** Groups whose locking or unlocking failed, so that the table may still show this process as their holder. */
+  readonly maybeLocked = new Set<string>();
 }
 
 export class Groups {
@@ -52,14 +58,14 @@ export class Groups {
     this.#known = known;
     this.#items = items;
     this.#deadline = deadline;
-    if (known.heads.size > MAX_REMEMBERED) known.heads.clear();
+    if (known.heads.size > MAX_CACHED_HEADS) known.heads.clear();
   }
 
   headOf(group: string): Head | undefined {
     return this.#known.heads.get(group)?.value;
   }
 
-  /** The group of each id that has one, as last seen. */
+  /** Finds the group of each id, from the cache where it can. Ids that belong to no group are left out. */
   async find(ids: readonly string[]): Promise<Map<string, string>> {
     const groups = new Map(ids.map((id) => [id, id]));
     for (const asked = new Set<string>(); ; ) {
@@ -73,26 +79,28 @@ export class Groups {
 
   async read(groups: readonly string[]): Promise<void> {
     const found = await this.#items.get<Head>(groups.map(headKey));
-    // This process knows the head of a group that it has locked better than a read that set out earlier.
+    // While this process holds a lock, its cached head is the newest. A read that began earlier must not replace it.
     for (const { pk, tag, value } of found) if (!this.#known.locked.has(pk)) this.#known.heads.set(pk, { tag, value });
   }
 
-  /** Puts an id that has no group into one, and says whether it was the first to do so. */
-  claim(id: string, group: string): Promise<boolean> {
+  /** Assigns a new id to a group. Returns false if another writer assigned it first. */
+  assign(id: string, group: string): Promise<boolean> {
     return this.#write(id, { movedTo: group }, undefined).then((tag) => tag !== undefined);
   }
 
-  /** Resolves when this process has let go of the group. Unset where it does not hold it. */
+  /** Resolves when this process releases the group. Returns undefined if it does not hold the lock. */
   released(group: string): Promise<void> | undefined {
     return this.#known.locked.get(group)?.promise;
   }
 
-  /** Unset where the group is locked, or has changed since it was last seen. It is then read again. */
+  /**
+   * Returns undefined if the group is locked or its cached head is stale. The head is then read again for the next try.
+   */
   async tryLock(group: string): Promise<Lock | undefined> {
     const { locked, heads, holder } = this.#known;
     if (locked.has(group)) return undefined;
     const { tag: before, value: seen = {} } = heads.get(group) ?? {};
-    // A lock of this process that nothing here holds is one that it failed to give back.
+    // If the head names this process although `locked` does not, an earlier release failed, and the lock can be taken.
     const isFree = !seen.movedTo && (!seen.holder || seen.holder === holder || Number(seen.until) < Date.now());
     if (isFree) {
       locked.set(group, Promise.withResolvers());
@@ -103,12 +111,12 @@ export class Groups {
         isUnfinished: seen.holder ? (true as const) : seen.isUnfinished,
       };
       const tag = await this.#write(group, head, before).catch((error) => {
-        this.#known.inDoubt.add(group);
-        this.#letGo(group);
+        this.#known.maybeLocked.add(group);
+        this.#releaseInProcess(group);
         throw error;
       });
       if (tag) return { group, head, tag, isEmpty: before === undefined };
-      this.#letGo(group);
+      this.#releaseInProcess(group);
     }
     await this.read([group]);
     return undefined;
@@ -126,11 +134,11 @@ export class Groups {
     try {
       await this.update(lock, { ...changes, holder: undefined, until: undefined });
     } catch (error) {
-      this.#known.inDoubt.add(lock.group);
+      this.#known.maybeLocked.add(lock.group);
       throw error;
     } finally {
       lock.isReleased = true;
-      this.#letGo(lock.group);
+      this.#releaseInProcess(lock.group);
     }
   }
 
@@ -139,7 +147,7 @@ export class Groups {
     return next ? this.#follow(next) : group;
   }
 
-  #letGo(group: string): void {
+  #releaseInProcess(group: string): void {
     this.#known.locked.get(group)?.resolve();
     this.#known.locked.delete(group);
   }

@@ -9,7 +9,7 @@ import type { ChartTable, Item, ItemKey } from './chart-table.ts';
 import { DICTIONARY } from './dictionary.ts';
 
 const FORMAT = 1;
-/** An item may have 400 kB, and each kilobyte of it is billed at each write. */
+/** A larger body goes to S3. DynamoDB allows 400 kB, but bills every kilobyte at each write. */
 const MAX_BODY_BYTES = 100_000;
 const OBJECTS_AT_ONCE = 8;
 
@@ -20,7 +20,7 @@ export interface Tagged<Value> extends ItemKey {
 
 export const newTag = (): string => randomBytes(9).toString('base64url');
 
-/** Keys reach IAM's and DynamoDB's logs, so they hold no record number. */
+/** Table keys can appear in AWS's logs, so they are hashed and show no record number. */
 export const hashed = (name: string): string => hash('sha256', name, 'base64url').slice(0, 22);
 
 export const bucketFailure = (cause: unknown): never => {
@@ -52,7 +52,7 @@ export class Items {
     for await (const page of this.#table.list(pk, prefix, this.#signal)) yield await this.#decode<Value>(page);
   }
 
-  /** Says whether it wrote, which it does not where someone else has written since the tag `before` was read. */
+  /** Writes the value, and returns true. Returns false if someone else has written since the tag `before` was read. */
   async put({ pk, sk, tag, value }: Tagged<unknown>, before: string | undefined): Promise<boolean> {
     const body = deflateRawSync(JSON.stringify(value), { dictionary: DICTIONARY });
     const object = body.length > MAX_BODY_BYTES ? `charts/items/${hashed(`${pk} ${sk} ${tag}`)}` : undefined;

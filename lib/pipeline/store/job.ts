@@ -1,4 +1,4 @@
-// Reads a record into what the charts take.
+// Parses a record's bundle into a job: the parts, the identity and the times that the charts need.
 import { hash } from 'node:crypto';
 import type { Bundle, BundleEntry } from 'fhir/r4.d.ts';
 import { type Parts, readParts } from '../../chart/parts.ts';
@@ -22,23 +22,26 @@ export interface Input {
   readonly json: Buffer | string;
   /** The record that the bundle came in, or was made from. */
   readonly record: StageRecord;
-  /** The key of the events of the resources that it creates. */
+  /** The Kafka key for the events of any resource that this bundle creates. */
   readonly key: Buffer | string | undefined;
   readonly eventId: string | undefined;
-  /** Other bundles can have this event id. */
+  /** Other bundles may have the same event id, so the content must be part of the message's identity. */
   readonly mayShareId?: boolean;
   /** The record is no bundle, but a replayed notification that asks for its resource's newest state. */
-  readonly isResend?: boolean;
-  /** Subscribers are told nothing. */
+  readonly asksForNewestState?: boolean;
+  /** Publish no events for this bundle. */
   readonly isSilent?: boolean;
 }
 
 export interface Job extends Input, Parts {
   readonly message: Message;
   readonly cause: Cause;
-  /** How `reprocess` sent it, if it did. */
+  /** `quiet` or `tell` if `wardwire reprocess` sent the message, and otherwise undefined. */
   readonly reprocess: string | undefined;
-  /** When the message was sent to be converted into this bundle, or 0. A replay of the bundle leaves it as it is. */
+  /**
+   * The Kafka timestamp of the HL7 record that this bundle was converted from, or 0. A replay of the bundle keeps it,
+   * which shows that the bundle is older than a reprocessing.
+   */
   readonly converted: number;
   /** How release 0.1.0 named the record in what it wrote to a FHIR server. */
   readonly position: string;
@@ -56,7 +59,9 @@ const toEntry = (event: ResourceEvent): BundleEntry => {
   return { extension: SNAPSHOT, resource: resource || undefined, request: { method: 'PUT', url } };
 };
 
-/** What is no transaction, such as a resource alone or a search's answer, holds whole resources. */
+/**
+ * Input that is not a transaction or a batch, such as a single resource or a search result, is read as whole resources.
+ */
 const readBundle = (json: Buffer | string): Bundle => {
   const bundle = parseExactJson(json) as Bundle;
   if (isObject(bundle) && bundle.resourceType === 'Bundle' && /^(transaction|batch)$/.test(bundle.type)) return bundle;
@@ -76,7 +81,7 @@ export const readJob = async (
 ): Promise<Job> => {
   const { json, record, eventId, mayShareId } = input;
   const [origin, arrived] = [originOf(record), arrivalTimeOf(record)];
-  // The time tells a record from one at the same offset of a topic that was made anew.
+  // A topic that is created again reuses its offsets, so the arrival time is part of the name.
   const name = eventId && eventId !== origin ? eventId : `${origin}@${arrived}`;
   const id = digest(mayShareId ? [name, hash('sha256', json)] : [name]);
   if (isTooHeavy(json)) throw bundleTooLarge(BUNDLE_LIMIT);
@@ -84,8 +89,8 @@ export const readJob = async (
   if (Array.isArray(bundle.entry) && bundle.entry.length > MAX_ENTRIES)
     throw bundleTooLarge(`${MAX_ENTRIES} resources`);
   checkFormat(bundle);
-  if (json.length > MAX_INLINE_LENGTH || mayHoldPointer(json)) await attachments.putAway(bundle);
-  // A server chooses the id of a plain POST. Here it becomes one that a repeat finds.
+  if (json.length > MAX_INLINE_LENGTH || mayHoldPointer(json)) await attachments.offload(bundle);
+  // A server would give each repeat of a plain POST a new id. An id derived from the message prevents such duplicates.
   const repeatable = (entry: Entry, index: number): Entry =>
     hasServer && entry.intent === 'create' ? { ...entry, id: digest([id, index], 32), condition: undefined } : entry;
   const parts = readParts(bundle, readEntries(bundle).map(repeatable), followsRelease && !hasServer);

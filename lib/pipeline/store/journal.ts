@@ -1,9 +1,9 @@
-// A commit as it is written down before it is carried out.
+// The journal is a write-ahead record of one commit, from which the commit can be repeated after a crash.
 import { type Held, referenceOfHeld, type Section } from '../../chart/section.ts';
 import { isSameJson } from '../../fhir/json.ts';
 import { type ChartEvent, withVersion } from './events.ts';
 
-/** A section as it is stored. Its item's key is a hash, so it has its own key inside. */
+/** A section as it is stored. The item's key is only a hash, so the section's own key is kept inside it. */
 export type StoredSection = Section & { readonly key: string };
 
 export interface Journal {
@@ -17,7 +17,9 @@ const heldIn = ({ writes }: Journal): ((event: ChartEvent) => Held | undefined) 
   return ({ resourceType, id }) => byReference.get(`${resourceType}/${id}`);
 };
 
-/** Most events carry a resource just as a section has it. Leaving those out saves a third of the journal's cost. */
+/**
+ * Leaves out each event's resource where a section in the journal has the same. That saves a third of the write's cost.
+ */
 export const packJournal = (journal: Journal): Journal => {
   const heldOf = heldIn(journal);
   const events = journal.events.map((event) => {

@@ -1,8 +1,8 @@
-// A group of charts while one writer has it.
+// Reads and writes a group of charts while this invocation holds its lock.
 //
-// A commit first writes a journal with all its sections and events, then the sections, and then produces the events.
-// Whoever locks a group whose writer did not finish does those steps again. So a message takes effect whole or not at
-// all, its events are never lost, and no later version's event can overtake them.
+// A commit has three steps: write a journal that holds all the changed sections and their events, write the sections,
+// and produce the events. If a writer crashes partway, the next one to lock the group repeats the last two steps from
+// the journal. So a message takes effect whole or not at all, and its events are neither lost nor overtaken.
 import { Chart } from '../../chart/chart.ts';
 import { PATIENT_SECTION } from '../../chart/filing.ts';
 import type { Change } from '../../chart/render.ts';
@@ -19,7 +19,7 @@ import { type Journal, packJournal, type StoredSection, unpackJournal } from './
 export interface GroupServices {
   readonly items: Items;
   readonly groups: Groups;
-  /** The id in the table of a record number, a visit or a message. */
+  /** Hashes a record number, a visit or a message into its id in the chart table. */
   idOf(name: string): string;
   /** Resolves when Kafka has the events. */
   publish(events: readonly ChartEvent[]): Promise<void>;
@@ -35,7 +35,7 @@ export class LockedGroup {
   readonly #services: GroupServices;
   readonly #lock: Lock;
   readonly #tags = new Map<string, string>();
-  /** The sections that a sweep has listed, so that they need not be read twice. */
+  /** The page of sections that `sweep` is working on, kept so that they are not read a second time. */
   #listed = new Map<string, Section>();
   #events: ChartEvent[] = [];
   #journal: string | undefined;
@@ -57,22 +57,23 @@ export class LockedGroup {
     return this.#patients ?? 0;
   }
 
-  /** For the header by which a replay finds a resource. */
-  addressOf = (section: string): string => `${this.id} ${this.#keyOf(section).sk}`;
+  /** Where a section is in the table. Each event carries this in a header, so that a replay can find its resource. */
+  addressOf = (section: string): string => `${this.id} ${this.#tableKeyOf(section).sk}`;
 
-  /** Finishes what the last writer left. */
+  /** Completes any commit, or any absorption of another group, that the last writer left unfinished. */
   async recover(): Promise<void> {
     const { items, groups } = this.#services;
     const { isUnfinished, absorbing } = this.#lock.head;
     const [journal] = isUnfinished ? await items.get<Journal>([this.#journalKey]) : [];
-    if (journal && journal.tag !== this.#journal) await this.#carryOut(journal.tag, unpackJournal(journal.value), true);
+    if (journal && journal.tag !== this.#journal)
+      await this.#applyJournal(journal.tag, unpackJournal(journal.value), true);
     if (!absorbing) return;
     await groups.read([absorbing]);
     if (groups.headOf(absorbing)?.movedTo === this.id) await this.#takeSectionsOf(absorbing);
     await this.#save({ absorbing: undefined });
   }
 
-  /** Takes another group in, which ends its lock. Neither may have anything to commit. */
+  /** Moves another group's sections into this one, and releases its lock. Both groups must have committed first. */
   async absorb(other: LockedGroup): Promise<void> {
     await this.#save({ absorbing: other.id });
     await other.release({ movedTo: this.id });
@@ -82,7 +83,7 @@ export class LockedGroup {
   }
 
   /** Queues events for the next commit. */
-  tell(events: readonly ChartEvent[]): void {
+  queueEvents(events: readonly ChartEvent[]): void {
     for (const event of events) this.#events.push(event);
   }
 
@@ -97,26 +98,26 @@ export class LockedGroup {
     }));
     const journal = { ...this.#journalKey, tag: newTag(), value: packJournal({ writes, events }) };
     if (!(await this.#services.items.put(journal, this.#journal))) throw conflict();
-    await this.#carryOut(journal.tag, { writes, events }, false);
+    await this.#applyJournal(journal.tag, { writes, events }, false);
     const patient = changed.get(PATIENT_SECTION);
     if (patient) this.#patients = ownershipOf(patient).patients.histories.size;
   }
 
-  /** Drops what has not been committed. */
-  forget(): void {
+  /** Drops all changes that have not been committed. */
+  discardChanges(): void {
     this.chart = new Chart(this.#read);
     this.#events = [];
     this.#tags.clear();
   }
 
-  /** Takes a merge or a move through all the sections, a page at a time. `tell` is given each page's changes. */
-  async sweep(tell: (changes: readonly Change[]) => Promise<void>): Promise<void> {
+  /** Applies a merge or a move to every section, a page at a time. `onChanges` is called with each page's changes. */
+  async sweep(onChanges: (changes: readonly Change[]) => Promise<void>): Promise<void> {
     await this.commit();
     for await (const page of this.listSections()) {
-      this.forget();
+      this.discardChanges();
       this.#listed = new Map(page.map(({ value }) => [value.key, value]));
       for (const { value, tag } of page) this.#tags.set(value.key, tag);
-      await tell(await this.chart.sweep([...this.#listed.keys()]));
+      await onChanges(await this.chart.sweep([...this.#listed.keys()]));
       await this.commit();
     }
     this.#listed.clear();
@@ -132,7 +133,10 @@ export class LockedGroup {
     return this.#services.groups.unlock(this.#lock, { ...this.#state, ...changes });
   }
 
-  /** Lets go after a failure. If even that fails, the lock ends with the invocation. */
+  /**
+   * Releases the lock after a failure, and marks the group for recovery. If that fails too, the lock expires at the
+   * invocation's deadline.
+   */
   async abandon(): Promise<void> {
     if (!this.#lock.isReleased) await this.release({ isUnfinished: true }).catch(() => {});
   }
@@ -149,8 +153,11 @@ export class LockedGroup {
     return this.#services.groups.update(this.#lock, { ...this.#state, ...changes });
   }
 
-  /** A message's receipt is found by the message alone, since a mended configuration can give it another patient. */
-  #keyOf(section: string): ItemKey {
+  /**
+   * A receipt is keyed by its message and not by the group, because a corrected configuration can assign the same
+   * message to another patient.
+   */
+  #tableKeyOf(section: string): ItemKey {
     return isReceiptKey(section)
       ? { pk: this.#services.idOf(section), sk: 'receipt' }
       : { pk: this.id, sk: SECTION + hashed(section) };
@@ -158,16 +165,20 @@ export class LockedGroup {
 
   #read = async (keys: readonly string[]): Promise<Map<string, Section>> => {
     const unlisted = keys.filter((key) => (this.#lock.isEmpty ? isReceiptKey(key) : !this.#listed.has(key)));
-    const found = await this.#services.items.get<StoredSection>(unlisted.map((key) => this.#keyOf(key)));
+    const found = await this.#services.items.get<StoredSection>(unlisted.map((key) => this.#tableKeyOf(key)));
     for (const { value, tag } of found) this.#tags.set(value.key, tag);
     const listed = keys.flatMap((key) => this.#listed.get(key) ?? []) as StoredSection[];
     return new Map([...listed, ...found.map(({ value }) => value)].map((section) => [section.key, section]));
   };
 
-  async #carryOut(tag: string, { writes, events }: Journal, isRepeat: boolean): Promise<void> {
+  async #applyJournal(tag: string, { writes, events }: Journal, isRepeat: boolean): Promise<void> {
     await mapPooled(writes, WRITES_AT_ONCE, async ({ section, before }) => {
-      const isWritten = await this.#services.items.put({ ...this.#keyOf(section.key), tag, value: section }, before);
-      // Only a receipt can have moved on by the time of a repeat, since no lock covers it.
+      const isWritten = await this.#services.items.put(
+        { ...this.#tableKeyOf(section.key), tag, value: section },
+        before,
+      );
+      // The group's lock does not cover receipts. So when a journal is repeated, another writer may have changed one,
+      // and that is no conflict.
       if (!isWritten && !isRepeat) throw conflict();
       this.#tags.set(section.key, tag);
     });
@@ -175,13 +186,15 @@ export class LockedGroup {
     this.#journal = tag;
   }
 
-  /** Joining a section twice changes nothing, so this needs no journal. */
+  /**
+   * Copies another group's sections into this one. It needs no journal, since joining a section twice changes nothing.
+   */
   async #takeSectionsOf(group: string): Promise<void> {
     const { items } = this.#services;
     const join = async (other: Section, key: string) => {
-      const [own] = await items.get<StoredSection>([this.#keyOf(key)]);
+      const [own] = await items.get<StoredSection>([this.#tableKeyOf(key)]);
       const value = { ...(own ? joinSections(own.value, other) : other), key };
-      if (!(await items.put({ ...this.#keyOf(key), tag: newTag(), value }, own?.tag))) throw conflict();
+      if (!(await items.put({ ...this.#tableKeyOf(key), tag: newTag(), value }, own?.tag))) throw conflict();
     };
     await join({ ...EMPTY, needsSweep: true }, PATIENT_SECTION);
     for await (const page of this.listSections(group))
@@ -190,6 +203,6 @@ export class LockedGroup {
         await items.remove(item);
       });
     await items.remove({ pk: group, sk: this.#journalKey.sk });
-    this.forget();
+    this.discardChanges();
   }
 }

@@ -1,4 +1,5 @@
-// Takes one message into the charts, part by part.
+// Writes one message to the charts. A message has a part for each patient in it, and one for each doctor, ward or other
+// resource that belongs to no patient.
 import { type Objection, type Revision, sectionsFor } from '../../chart/chart.ts';
 import { type Part, type Ties, tieOf } from '../../chart/parts.ts';
 import type { Conflict } from '../../chart/people.ts';
@@ -10,16 +11,18 @@ import { mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { isSameJson } from '../../fhir/json.ts';
 import { patientKeyOf } from '../../fhir/patient-key.ts';
+import type { Backend, BackendWriter, Outcome } from './backend.ts';
 import { toEvent } from './events.ts';
 import type { Job } from './job.ts';
 import type { LockedGroup } from './locked-group.ts';
-import type { Outcome, Place, Placement } from './place.ts';
+import { chooseVersionsToPublish } from './publishing.ts';
 import type { Session } from './session.ts';
-import { chooseNews } from './telling.ts';
 
 export interface WriterServices {
-  readonly place: Place;
-  /** A release without charts has run here, so subscribers hold resources that the charts do not know. */
+  readonly backend: Backend;
+  /**
+   * This deployment once ran release 0.1.0, which had no charts. So subscribers hold resources that the charts lack.
+   */
   readonly followsRelease: boolean;
   readonly withholdsMentions: boolean;
   idOf(name: string): string;
@@ -31,13 +34,15 @@ export interface WriterServices {
 }
 
 export interface Stored {
-  /** For the audit topic: the versions that were passed on, and what was set aside and why. */
+  /**
+   * For the audit topic: the versions that were published, and the resources that the message did not change, with why.
+   */
   readonly note: { resources: string[]; kept?: Record<string, Objection>; identityConflicts?: number };
   isLate: boolean;
 }
 
-/** Which of a message's parts about patients this is. */
-interface Turn {
+/** A part's place among those of its message that concern patients. */
+interface PartSequence {
   readonly index: number;
   readonly count: number;
   readonly upcoming: readonly string[];
@@ -48,15 +53,15 @@ const STANDALONE_AT_ONCE = 16;
 export class MessageWriter {
   readonly #services: WriterServices;
   readonly #job: Job;
-  readonly #placement: Placement;
-  /** What references are to say that lead out of the part at hand, where that is not what the bundle says. */
+  readonly #backendWriter: BackendWriter;
+  /** Maps a reference in the bundle to the stored resource's reference, where the two differ. */
   readonly #targets = new Map<string, string>();
   readonly #stored: Stored = { note: { resources: [] }, isLate: false };
 
-  constructor(services: WriterServices, job: Job, placement: Placement) {
+  constructor(services: WriterServices, job: Job, backendWriter: BackendWriter) {
     this.#services = services;
     this.#job = job;
-    this.#placement = placement;
+    this.#backendWriter = backendWriter;
   }
 
   /** `upcoming` are sections that the session's next messages will need, to be read with this one's. */
@@ -66,13 +71,14 @@ export class MessageWriter {
     const alone: Part = { filed: [], ties: { required: [receiptKey(message.id, 0)], optional: [] } };
     const count = Math.max(ofPatients.length, notices.length ? 1 : 0);
     let refusal: PermanentError | undefined;
-    // A mended configuration can give a message fewer parts, and what the others said is then taken back.
+    // After a change of configuration, a reprocessed message can have fewer parts than before. The loop goes on over
+    // the old parts too, so that what they said is withdrawn.
     for (let index = 0, earlier = 0; index < Math.max(count, earlier); index++) {
       try {
         const receipt = await this.#writePart(session, ofPatients[index] ?? alone, { index, count, upcoming });
         earlier = Math.max(earlier, receipt?.parts ?? 0);
       } catch (error) {
-        // What is refused for one patient must not keep back the results of the next.
+        // A refusal of one patient's part must not keep the other patients' results from being stored.
         if (!(error instanceof PermanentError)) throw error;
         refusal ??= error;
       }
@@ -85,12 +91,13 @@ export class MessageWriter {
     const { mentioned, inSession } = this.#services;
     const isMention = ({ filed }: Part) => filed.every(({ said }) => said.intent === 'mention' && !said.isForeign);
     const unknown = this.#job.standalone.filter((part) => {
-      const known = part.filed[0]?.said.intent === 'mention' && this.#placement.referenceOf(part);
+      const known = part.filed[0]?.said.intent === 'mention' && this.#backendWriter.referenceOf(part);
       if (known) this.#retarget(part.ties.required[0] as string, known);
       return !known;
     });
-    // An appointment whose message names no patient may be in the very group that the session holds.
-    if (!unknown.every(isMention)) await session.leave();
+    // Each of these parts is written in a session of its own. An appointment with no patient may belong to the group
+    // that this session has locked, so release that first.
+    if (!unknown.every(isMention)) await session.commitAndRelease();
     const writing = new Map<string, Promise<unknown>>();
     await mapPooled(unknown, STANDALONE_AT_ONCE, async (part) => {
       const [tie = ''] = part.ties.required;
@@ -123,45 +130,48 @@ export class MessageWriter {
     return { section, said: { ...said, resource } };
   }
 
-  /** Gives the receipt that the part had before. A doctor or a ward has no turn, and no receipt. */
-  async #writePart(session: Session, part: Part, turn?: Turn): Promise<Receipt | undefined> {
-    const { idOf, place } = this.#services;
+  /**
+   * Returns the receipt from the last time that this part was stored. A doctor or a ward has no `sequence` and no
+   * receipt.
+   */
+  async #writePart(session: Session, part: Part, sequence?: PartSequence): Promise<Receipt | undefined> {
+    const { idOf, backend } = this.#services;
     const inTable = ({ required, optional }: Ties) => ({ required: required.map(idOf), optional: optional.map(idOf) });
     const ties = inTable(part.ties);
-    let { group, untied } = await session.enter(ties);
-    const enter = async (more?: Ties) => {
+    let { group, untied } = await session.lockGroup(ties);
+    const lockGroup = async (more?: Ties) => {
       ties.required.push(...(more?.required ?? []));
       ties.optional.push(...(more?.optional ?? []));
-      if (more) ({ group, untied } = await session.enter(ties));
+      if (more) ({ group, untied } = await session.lockGroup(ties));
       return group.chart;
     };
-    const key = turn && receiptKey(this.#job.message.id, turn.index);
+    const key = sequence && receiptKey(this.#job.message.id, sequence.index);
     const load = () =>
-      group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(turn?.upcoming ?? [])]);
+      group.chart.sections.load([...sectionsFor(part.filed), ...(key ? [key] : []), ...(sequence?.upcoming ?? [])]);
     await load();
     const receipt = key ? group.chart.sections.get(key).receipt : undefined;
     if (this.#job.converted < (receipt?.reprocessed ?? 0)) return receipt;
-    if (receipt && receipt.group !== group.id) await enter({ required: [receipt.group], optional: [] });
+    if (receipt && receipt.group !== group.id) await lockGroup({ required: [receipt.group], optional: [] });
 
     try {
       const own = this.#withoutUntied(part, untied);
-      await this.#placement.adopt(own, (more) => enter(more && inTable(more)));
+      await this.#backendWriter.adopt(own, (more) => lockGroup(more && inTable(more)));
       await load();
-      await this.#apply(group, own, turn, receipt);
+      await this.#apply(group, own, sequence, receipt);
       return receipt;
     } catch (error) {
-      // What a server has refused must not stay in the chart.
-      if (place.isRemote) group.forget();
+      // If the FHIR server refused the write, the chart must not keep the change either.
+      if (backend.isRemote) group.discardChanges();
       throw error;
     }
   }
 
-  /** A visit that is in another group's charts stays there, and is only referred to. */
+  /** Leaves out the visits that belong to another group. They stay there, and this part only refers to them. */
   #withoutUntied(part: Part, untied: ReadonlySet<string>): Part {
     const isOwn = ({ node }: Filed) => node.type === 'Patient' || !untied.has(this.#services.idOf(tieOf(node)));
     for (const each of part.filed.filter((filed) => !isOwn(filed))) {
       const { reference } = each.node;
-      this.#retarget(reference, this.#placement.referenceOf({ ...part, filed: [each] }) ?? reference);
+      this.#retarget(reference, this.#backendWriter.referenceOf({ ...part, filed: [each] }) ?? reference);
     }
     return { ...part, filed: part.filed.filter(isOwn) };
   }
@@ -175,46 +185,56 @@ export class MessageWriter {
     });
   }
 
-  async #apply(group: LockedGroup, { filed }: Part, turn: Turn | undefined, receipt: Receipt | undefined) {
-    const { place, followsRelease } = this.#services;
+  async #apply(group: LockedGroup, { filed }: Part, sequence: PartSequence | undefined, receipt: Receipt | undefined) {
+    const { backend, followsRelease } = this.#services;
     const { message, reprocess, converted } = this.#job;
-    const key = turn && receiptKey(message.id, turn.index);
+    const key = sequence && receiptKey(message.id, sequence.index);
     const placed = filed.map((each) => this.#placed(each));
-    if (key && turn.index === turn.count - 1) placed.push(...this.#noticesBeside(placed, key));
+    if (key && sequence.index === sequence.count - 1) placed.push(...this.#noticesBeside(placed, key));
     const arrival = receipt?.arrival ?? message.arrival;
-    // Two parts can meet in one section, and neither must take the other's statements for its own earlier ones.
-    const id = turn?.index ? `${message.id}+${turn.index}` : message.id;
+    // Two parts of one message can write to the same section. Each has its own id, or the second would be taken for a
+    // repeat of the first and replace its statements.
+    const id = sequence?.index ? `${message.id}+${sequence.index}` : message.id;
     const isFirst = reprocess !== undefined && !receipt;
-    const wasSent = isFirst && followsRelease && !place.isRemote;
+    const wasSent = isFirst && followsRelease && !backend.isRemote;
     const isFill = (isFirst && reprocess === 'quiet') || undefined;
     const revision = await group.chart.apply(
       placed,
       { ...message, id, arrival, isFill },
       { earlier: receipt?.sections, wasSent },
     );
-    await this.#tell(group, { ...revision, isRepeat: receipt !== undefined }, isFill);
+    await this.#writeVersions(group, { ...revision, isRepeat: receipt !== undefined }, isFill);
     await this.#note(revision, receipt);
     if (key) {
       const reprocessed = reprocess === undefined ? receipt?.reprocessed : converted;
-      const next: Receipt = { arrival, group: group.id, sections: revision.sections, parts: turn.count, reprocessed };
+      const next: Receipt = {
+        arrival,
+        group: group.id,
+        sections: revision.sections,
+        parts: sequence.count,
+        reprocessed,
+      };
       const { sections } = group.chart;
       if (!isSameJson(next, receipt)) sections.set(key, { ...sections.get(key), receipt: next });
     }
-    if (place.isRemote) await group.commit();
-    if (group.chart.needsSweep) await group.sweep((changes) => this.#tell(group, { changes, named: [] }, isFill));
+    if (backend.isRemote) await group.commit();
+    if (group.chart.needsSweep)
+      await group.sweep((changes) => this.#writeVersions(group, { changes, named: [] }, isFill));
   }
 
-  async #tell(group: LockedGroup, outcome: Outcome, isFill = false) {
+  async #writeVersions(group: LockedGroup, outcome: Outcome, isFill = false) {
     const { key, cause, isSilent } = this.#job;
     const { withholdsMentions } = this.#services;
-    const written = await this.#placement.write(outcome, group.chart);
+    const written = await this.#backendWriter.write(outcome, group.chart);
     for (const { held } of written)
       held.key ??= Buffer.from(key ?? patientKeyOf(held.resource, held.resource)).toString('base64');
-    // Even a silent merge must not leave subscribers with something under the wrong patient.
-    const tellable = isSilent ? written.filter(({ held }) => held.told && !outcome.named.length) : written;
-    const told = chooseNews(tellable, group.chart, { isFill, withholdsMentions });
-    group.tell(told.map((each) => toEvent(each, cause, group.addressOf)));
-    for (const { held } of told) this.#stored.note.resources.push(`${referenceOfHeld(held)}/_history/${held.version}`);
+    // A route's `.store({ notify: false })` publishes nothing, with one exception: when a merge moves a resource that
+    // subscribers already have, they must hear of it, or they would keep it under the wrong patient.
+    const publishable = isSilent ? written.filter(({ held }) => held.told && !outcome.named.length) : written;
+    const published = chooseVersionsToPublish(publishable, group.chart, { isFill, withholdsMentions });
+    group.queueEvents(published.map((each) => toEvent(each, cause, group.addressOf)));
+    for (const { held } of published)
+      this.#stored.note.resources.push(`${referenceOfHeld(held)}/_history/${held.version}`);
   }
 
   async #note({ named, conflicts }: Revision, receipt: Receipt | undefined): Promise<void> {

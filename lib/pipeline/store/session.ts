@@ -1,4 +1,4 @@
-// Finds and locks the group that a message belongs to, and keeps it for the messages that follow.
+// Finds and locks the group that a message belongs to, and keeps the lock for following messages of the same group.
 
 import type { Ties } from '../../chart/parts.ts';
 import { mapPooled } from '../../core/concurrency.ts';
@@ -6,15 +6,18 @@ import { OutageError, PermanentError } from '../../core/errors.ts';
 import { retryUntil } from '../../core/retry.ts';
 import { type GroupServices, LockedGroup } from './locked-group.ts';
 
-/** A number that a sender gives to everyone would tie a whole hospital together. Mentions stop tying at this size. */
+/**
+ * If a sender gives every patient the same visit number, all charts would end in one group. So optional ties stop
+ * joining groups at this many patients, and required ties refuse the message at `MAX_TIED`.
+ */
 const MAX_LOOSELY_TIED = 25;
 const MAX_TIED = 250;
 const MAX_PAUSE_MS = 500;
-const CLAIMS_AT_ONCE = 16;
+const ASSIGNMENTS_AT_ONCE = 16;
 
-export interface Entered {
+export interface LockResult {
   readonly group: LockedGroup;
-  /** The optional ties that lead to other charts, and were left there. */
+  /** The ids of optional ties that belong to other groups, which were not joined to this one. */
   readonly untied: ReadonlySet<string>;
 }
 
@@ -26,24 +29,26 @@ const tooMany = () =>
 
 export class Session {
   readonly #services: GroupServices;
-  /** Waiting for another writer ends then. */
+  /** The time at which to stop waiting for another writer's lock. */
   readonly #softDeadline: number;
-  #held: LockedGroup | undefined;
+  #group: LockedGroup | undefined;
 
   constructor(services: GroupServices, softDeadline: number) {
     this.#services = services;
     this.#softDeadline = softDeadline;
   }
 
-  /** `ties` are ids in the table. Afterwards each is in the group that this gives, unless it is among the untied. */
-  async enter(ties: Ties): Promise<Entered> {
+  /**
+   * Locks one group that holds all the ids in `ties`, joining groups where they differ. Only `untied` ids stay outside.
+   */
+  async lockGroup(ties: Ties): Promise<LockResult> {
     const attempt = async () => {
-      const entered = await this.#tryToEnter(ties);
-      // Nothing is held while waiting, so that no two writers can wait for each other.
-      if (!entered) await this.leave();
-      return entered;
+      const locked = await this.#tryToLockGroup(ties);
+      // Release our own lock before waiting, so that two writers cannot deadlock.
+      if (!locked) await this.commitAndRelease();
+      return locked;
     };
-    const entered = await retryUntil(attempt, {
+    const locked = await retryUntil(attempt, {
       minTimeout: 5,
       randomize: true,
       // p-retry does not randomize its longest pause, so two writers with the same one would keep colliding.
@@ -52,27 +57,27 @@ export class Session {
       shouldConsumeRetry: ({ attemptNumber }) => attemptNumber > 1,
       shouldRetry: ({ attemptNumber }) => attemptNumber === 1 || Date.now() <= this.#softDeadline,
     });
-    if (!entered) throw new OutageError('CHART_BUSY', 'Another invocation holds a chart until its deadline');
-    return entered;
+    if (!locked) throw new OutageError('CHART_BUSY', 'Another invocation holds a chart until its deadline');
+    return locked;
   }
 
-  /** Commits, and lets the group go. */
-  async leave(): Promise<void> {
-    await this.#held?.commit();
-    await this.#held?.release();
-    this.#held = undefined;
+  /** Commits the changes, and releases the lock. */
+  async commitAndRelease(): Promise<void> {
+    await this.#group?.commit();
+    await this.#group?.release();
+    this.#group = undefined;
   }
 
   async abandon(): Promise<void> {
-    await this.#held?.abandon();
-    this.#held = undefined;
+    await this.#group?.abandon();
+    this.#group = undefined;
   }
 
-  async #tryToEnter({ required, optional }: Ties): Promise<Entered | undefined> {
+  async #tryToLockGroup({ required, optional }: Ties): Promise<LockResult | undefined> {
     const { groups } = this.#services;
     const found = await groups.find([...required, ...optional]);
     const sizeOf = (group: string) =>
-      group === this.#held?.id ? this.#held.patients : (groups.headOf(group)?.patients ?? 0);
+      group === this.#group?.id ? this.#group.patients : (groups.headOf(group)?.patients ?? 0);
     const sizeOfAll = (all: Iterable<string>) => [...all].reduce((sum, group) => sum + sizeOf(group), 0);
     const tied = new Set(required.flatMap((id) => found.get(id) ?? []));
     const [first] = required as [string];
@@ -80,19 +85,20 @@ export class Session {
     for (const group of optional.flatMap((id) => found.get(id) ?? []))
       if (sizeOfAll(tied) + sizeOf(group) < MAX_LOOSELY_TIED) tied.add(group);
 
-    // The sections of the others are copied, and the first patient that a merge names is the survivor.
+    // The first group stays and absorbs the others. In a merge it is the surviving patient's, whom the message names
+    // first.
     const [home = first, ...others] = tied;
-    if (this.#held?.id !== home) {
-      await this.leave();
+    if (this.#group?.id !== home) {
+      await this.commitAndRelease();
       await groups.released(home);
-      this.#held = await this.#lock(home);
+      this.#group = await this.#lock(home);
     }
-    const group = this.#held;
+    const group = this.#group;
     if (!group) return undefined;
     for (const other of others) if (!(await this.#absorb(group, other))) return undefined;
-    const unclaimed = [...required, ...optional].filter((id) => !found.has(id) && id !== home);
-    const claims = await mapPooled(unclaimed, CLAIMS_AT_ONCE, (id) => groups.claim(id, home));
-    if (claims.includes(false)) return undefined;
+    const unassigned = [...required, ...optional].filter((id) => !found.has(id) && id !== home);
+    const assigned = await mapPooled(unassigned, ASSIGNMENTS_AT_ONCE, (id) => groups.assign(id, home));
+    if (assigned.includes(false)) return undefined;
     return { group, untied: new Set(optional.filter((id) => found.has(id) && !tied.has(found.get(id) as string))) };
   }
 

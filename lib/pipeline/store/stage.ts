@@ -15,7 +15,7 @@ const toInput = (record: StageRecord): Input => {
   const { value: json, key, eventId, headers } = record;
   // A route can write several bundles for one record, all under that record's event id.
   const mayShareId = headers[HEADER.arrived] !== undefined && headers[HEADER.feed] === undefined;
-  return { json, record, key, eventId, mayShareId, isResend: isChartEvent(record) };
+  return { json, record, key, eventId, mayShareId, asksForNewestState: isChartEvent(record) };
 };
 
 export const createStoreStage = ({ feedLog, ...options }: StoreStageOptions): Stage => {
@@ -23,7 +23,7 @@ export const createStoreStage = ({ feedLog, ...options }: StoreStageOptions): St
   return {
     open(batch) {
       const store = bundles.open(batch);
-      /** By offset, for the records that were stored together with an earlier one. */
+      /** The outcomes, by offset, of records that were already stored together with an earlier record. */
       const done = new Map<number, Stored | PermanentError>();
       const late = new Map<string, number>();
 
@@ -46,7 +46,7 @@ export const createStoreStage = ({ feedLog, ...options }: StoreStageOptions): St
           if (stored?.isLate) countLate(record);
           return { note: isChartEvent(record) ? { ...stored?.note, outcome: 'resent' } : stored?.note };
         },
-        // Only `status` reads it, so it never holds up the messages.
+        // The count of late messages only feeds `status`, so a failure to write it must not fail the batch.
         close: () =>
           feedLog
             .countLate(late)

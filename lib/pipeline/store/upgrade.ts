@@ -1,4 +1,5 @@
-// Charts start empty. Where a release without them has run, subscribers hold more than the charts know.
+// Charts start empty. If release 0.1.0, which had none, ran here before, subscribers hold resources that the charts
+// lack.
 import type { Batch } from '../../runtime/kafka/stage.ts';
 import { type Items, newTag } from './items.ts';
 
@@ -8,7 +9,10 @@ interface Start {
   readonly followsRelease: boolean;
 }
 
-/** The first batch to meet the chart table settles this for good, before any batch with charts has succeeded. */
+/**
+ * Finds out whether release 0.1.0 ran here. The very first batch stores the answer, because after it the stage always
+ * looks as if it had run before.
+ */
 export const readStart = async (items: Items, batch: Pick<Batch, 'hasRunBefore'>): Promise<Start> => {
   const [stored] = await items.get<Start>([KEY]);
   if (stored) return stored.value;

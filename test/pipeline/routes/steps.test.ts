@@ -237,7 +237,7 @@ describe("a user's error", () => {
     'that nothing catches ends the function in silence: %s',
     (crash) => {
       const program = `
-      import { withholdCrashMessages } from '${pathToFileURL(modulePath('lib/pipeline/routes/run/crashes'))}';
+      import { withholdCrashMessages } from '${pathToFileURL(modulePath('lib/pipeline/routes/user-code'))}';
       process.on('uncaughtException', console.log).on('unhandledRejection', console.log);
       withholdCrashMessages();
       const error = new TypeError('PRIVATE');

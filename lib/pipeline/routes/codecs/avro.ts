@@ -5,8 +5,8 @@ import avscUtils from 'avsc/lib/utils.js';
 import { UsageError } from '../../../core/errors.ts';
 import type { AvroSchema } from '../avro-schema.ts';
 import type { FormatSpec } from '../formats.ts';
-import { remember } from '../remember.ts';
-import { type Codec, type CodecSetting, payloadFault } from './codec.ts';
+import { memoize } from '../memoize.ts';
+import { type Codec, type CodecServices, payloadFault } from './codec.ts';
 import { openRegistry } from './registry.ts';
 
 const PREFIX_BYTES = 5;
@@ -14,7 +14,10 @@ const PREFIX_BYTES = 5;
 export const compileSchema = (schema: AvroSchema, named: Record<string, Type> = {}): Type =>
   avsc.Type.forSchema(schema as Schema, { registry: named, noAnonymousTypes: true });
 
-/** avsc looks for the end only afterwards, so a few corrupt bytes that claim a billion items would fill the memory. */
+/**
+ * A byte reader for avsc that checks its bounds on every read. avsc's own checks only after decoding, so a few corrupt
+ * bytes that declare a billion items would fill the memory.
+ */
 class BoundedTap {
   pos = PREFIX_BYTES;
   readonly #bytes: Buffer;
@@ -47,13 +50,13 @@ const readDatum = (resolver: Resolver, bytes: Buffer): unknown => {
 
 export const avroCodec = (
   { schema, subject, register = true }: Extract<FormatSpec, { kind: 'avro' }>,
-  { schemaRegistry }: CodecSetting,
+  { schemaRegistry }: CodecServices,
 ): Codec => {
   if (!schemaRegistry) throw new UsageError('avro() needs the setting schemaRegistry');
   const registry = openRegistry(schemaRegistry);
   const type = compileSchema(schema);
 
-  const resolverOf = remember(async (id: number) => {
+  const resolverOf = memoize(async (id: number) => {
     const texts = await registry.read(id);
     try {
       const named = {};
@@ -64,7 +67,7 @@ export const avroCodec = (
     }
   });
 
-  const prefixOf = remember(async (name: string) => {
+  const prefixOf = memoize(async (name: string) => {
     const prefix = Buffer.alloc(PREFIX_BYTES);
     prefix.writeInt32BE(await registry[register ? 'register' : 'find'](name, JSON.stringify(schema)), 1);
     return prefix;

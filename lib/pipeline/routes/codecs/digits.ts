@@ -1,5 +1,6 @@
-// Users' functions get plain numbers, yet a result of 4.50 must not leave as 4.5. So the object that holds such a number
-// remembers its digits under a symbol, which a spread copies too, and they are written while the number is unchanged.
+// Keeps the digits of decimals. Users' functions get plain numbers, yet a result of 4.50 must not be written as 4.5. So
+// the object that holds such a number keeps the original text under a symbol, which a spread copies too. That text is
+// written back as long as the number is unchanged.
 import { mayLoseDigits, parseExactJson, parseJson, rawJSON, rawTextOf, toText } from '../../../fhir/json.ts';
 import { payloadFault } from './codec.ts';
 
@@ -12,10 +13,10 @@ interface Holder {
 
 const isHolder = (value: unknown): value is Holder => typeof value === 'object' && value !== null;
 
-/** Such a number is an id, and rounded it would be another's. */
+/** An integer this long is usually an id. Rounding would make it another id, so it is read as a BigInt. */
 const isLongInteger = (digits: string): boolean => /^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits));
 
-const remember = (holder: Holder, name: string, digits: string): void => {
+const keepDigits = (holder: Holder, name: string, digits: string): void => {
   if (holder[name] !== Number(digits) || !Object.isExtensible(holder)) return;
   if (isLongInteger(digits)) holder[name] = BigInt(digits);
   else holder[DIGITS] = (holder[DIGITS] ?? new Map()).set(name, digits);
@@ -33,7 +34,7 @@ export const withDigitsOf = <Value>(value: Value, source: unknown): Value => {
   for (const name of Object.keys(source)) {
     const digits = digitsAt(source, name);
     if (digits === undefined) withDigitsOf(value[name], source[name]);
-    else remember(value, name, digits);
+    else keepDigits(value, name, digits);
   }
   return value;
 };
@@ -45,11 +46,11 @@ export const readJson = (json: Uint8Array | string): unknown => {
 
 function restoreDigits(this: Holder, name: string, value: unknown): unknown {
   if (typeof value === 'bigint') return rawJSON(`${value}`);
-  // JSON would have {} in its place.
+  // `JSON.stringify` would silently write these as {}.
   if (value instanceof Map || value instanceof Set || value instanceof Promise)
     throw new TypeError(`${name || 'The value'} is a ${value.constructor.name}`);
   if (typeof value !== 'number') return value;
-  // JSON would have null in its place.
+  // `JSON.stringify` would silently write NaN and Infinity as null.
   if (!Number.isFinite(value)) throw new RangeError(`${name} is ${value}`);
   const digits = this[DIGITS]?.get(name);
   return digits !== undefined && Number(digits) === value ? rawJSON(digits) : value;

@@ -11,12 +11,12 @@ const check = async (schema: z.ZodType | undefined, value: unknown): Promise<unk
   if (!schema) return value;
   const { data, error } = await callUser('A schema', () => schema.safeParseAsync(value));
   if (!error) return withDigitsOf(data, value);
-  // Even a path can hold patient data, where it leads through a map.
+  // Only the issue's code goes in the message. Even its path can hold patient data, such as the key of a map.
   const message = `The payload does not fit its schema (${error.issues[0]?.code})`;
   throw new PermanentError('PAYLOAD_INVALID', message, { detail: z.prettifyError(error) });
 };
 
-/** With no second check, since a schema may have transformed the value into what it would itself refuse. */
+/** The schema is not run again here, since it may have transformed the value into one that it would itself refuse. */
 const passOn = (value: unknown, original: Buffer): Encoded =>
   isDeepStrictEqual(value, readJson(original)) ? original : writeJson(value);
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { toText } from '../../../fhir/json.ts';
 import { Message } from '../../../hl7v2/message.ts';
 import type { FormatSpec } from '../formats.ts';
-import { asBuffer, type Codec, type CodecSetting, type Encoded, payloadFault } from './codec.ts';
+import { asBuffer, type Codec, type CodecServices, type Encoded, payloadFault } from './codec.ts';
 import { writeJson } from './digits.ts';
 import { fhirCodec, jsonCodec, smileCodec } from './json.ts';
 
@@ -25,7 +25,7 @@ const utf8Codec: Codec = {
   passOn: (_, original) => original,
 };
 
-/** For a value that was given no format. */
+/** Encodes a value by its type, for a destination that names no format. */
 export const encodePlainly = async (value: unknown): Promise<Encoded> => {
   if (value instanceof Uint8Array) return asBuffer(value);
   if (value instanceof Message) return (await import('./hl7v2.ts')).encodeMessage(value);
@@ -33,7 +33,7 @@ export const encodePlainly = async (value: unknown): Promise<Encoded> => {
 };
 
 /** Loads only the libraries that this format needs. */
-export const openCodec = async (spec: FormatSpec, setting: CodecSetting): Promise<Codec> => {
+export const openCodec = async (spec: FormatSpec, services: CodecServices): Promise<Codec> => {
   switch (spec.kind) {
     case 'bytes':
       return bytesCodec;
@@ -46,10 +46,10 @@ export const openCodec = async (spec: FormatSpec, setting: CodecSetting): Promis
     case 'smileMessage':
       return smileCodec(spec.schema);
     case 'hl7v2':
-      return (await import('./hl7v2.ts')).hl7v2Codec(setting);
+      return (await import('./hl7v2.ts')).hl7v2Codec(services);
     case 'resourceMessage':
-      return (await import('./resource-message.ts')).resourceMessageCodec(setting);
+      return (await import('./resource-message.ts')).resourceMessageCodec(services);
     case 'avro':
-      return (await import('./avro.ts')).avroCodec(spec, setting);
+      return (await import('./avro.ts')).avroCodec(spec, services);
   }
 };

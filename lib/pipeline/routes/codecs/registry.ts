@@ -33,7 +33,7 @@ const authorizationOf = async (secretArn: string): Promise<string> => {
     : `Basic ${Buffer.from(`${login.username}:${login.password}`).toString('base64')}`;
 };
 
-/** It keeps nothing, the secret included: callers keep what they build from its answers, and so seldom ask. */
+/** A client for the registry. It caches nothing, not even the secret, because its callers cache their results. */
 export const openRegistry = ({ url, secretArn }: RegistrySettings) => {
   const ask = async <Answer>(doing: string, path: string, shape: z.ZodType<Answer>, sent?: object): Promise<Answer> => {
     const headers = {
@@ -51,7 +51,7 @@ export const openRegistry = ({ url, secretArn }: RegistrySettings) => {
     }).catch((error) => Promise.reject(outage(`it did not answer (${describeSafely(error.cause ?? error)})`)));
     const body: unknown = await response.json().catch(() => undefined);
     const { status, ok } = response;
-    // Only this code blames the record: a wrong URL answers 404 too.
+    // A wrong URL answers 404 too, so only this error code shows that the record is at fault.
     if (!sent && Object(body).error_code === SCHEMA_NOT_FOUND)
       throw new PermanentError('AVRO_SCHEMA_UNKNOWN', 'The registry has no schema with the id that the record names');
     if (!ok) throw outage(`HTTP ${status}${HINTS[status] ? `, ${HINTS[status]}` : ''}`);
@@ -76,7 +76,7 @@ export const openRegistry = ({ url, secretArn }: RegistrySettings) => {
   };
 
   return {
-    /** The schema's text comes last, after each that it refers to. */
+    /** Returns the texts of the schemas that this one refers to, and then its own. */
     read: async (id: number): Promise<string[]> =>
       withReferences(await ask('reading a schema', `schemas/ids/${id}`, StoredSchema), new Set()),
 

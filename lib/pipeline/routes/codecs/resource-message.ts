@@ -6,7 +6,7 @@ import { encodeModifiedMessage } from '../../../fhir/modified-message.ts';
 import { withResource } from '../../../fhir/read.ts';
 import { connectFhirServer } from '../../../runtime/fhir-server.ts';
 import type { ResourceMessage } from '../formats.ts';
-import type { Codec, CodecSetting, Target } from './codec.ts';
+import type { Codec, CodecServices, Target } from './codec.ts';
 import { readJson, writeJson } from './digits.ts';
 
 const toMessage = ({ operation, resourceType, id, versionId, json }: ResourceEvent): ResourceMessage => ({
@@ -22,8 +22,8 @@ const encode = (value: unknown, { key }: Target) => {
   return encodeModifiedMessage({ ...event, json: resource && writeJson(resource) }, key?.toString());
 };
 
-export const resourceMessageCodec = (setting: CodecSetting): Codec => {
-  const server = connectFhirServer(setting);
+export const resourceMessageCodec = (services: CodecServices): Codec => {
+  const server = connectFhirServer(services);
   const sources = new WeakMap<object, { event: ResourceEvent; isBare: boolean }>();
   return {
     async decode(record, signal) {
@@ -41,7 +41,7 @@ export const resourceMessageCodec = (setting: CodecSetting): Codec => {
       const source = sources.get(value as object);
       if (source && isDeepStrictEqual(value, toMessage(source.event))) return original;
       if (!source?.isBare) return encode(value, target);
-      // The headers that go on with it say that the value is no envelope.
+      // The record's headers are passed on, and they declare a bare resource. So the value must not get an envelope.
       const { resource } = value as ResourceMessage;
       return encodeEvent({ ...source.event, json: resource && writeJson(resource) }).value;
     },

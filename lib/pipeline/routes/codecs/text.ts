@@ -2,7 +2,8 @@ import { isAscii } from 'node:buffer';
 import iconv, { type Encoding } from 'iconv-lite';
 import { type Codec, payloadFault } from './codec.ts';
 
-// iconv-lite takes these names for windows-1252, as browsers do. To the Java programs at the other end they are not.
+// iconv-lite treats these names as windows-1252, as browsers do. Java peers mean true ASCII and ISO 8859-1, so we do
+// too.
 const ASCII = /^(us-?)?ascii$/i;
 const LATIN_1 = /^(iso[-_]?8859[-_]?1|latin-?1)$/i;
 
@@ -22,7 +23,7 @@ const read = (bytes: Buffer, name: string): string | undefined => {
 };
 
 export const encodeText = (value: unknown, name: string): Buffer => {
-  // What the encoding lacks is replaced without a word, and shows only on the way back.
+  // iconv-lite silently replaces characters that the encoding lacks. Decoding the result again reveals that.
   const bytes = typeof value === 'string' && iconv.encode(value, encodingOf(name));
   if (bytes && read(bytes, name) === value) return bytes;
   throw payloadFault('PAYLOAD_INVALID', `The payload is not text that ${name} can hold`);

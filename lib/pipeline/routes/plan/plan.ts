@@ -1,6 +1,6 @@
-// Turns the routes of a configuration into what one deployment needs, and names every fault at once.
+// Turns the routes of a configuration into what one deployment needs, and reports all their faults together.
 import type { Deployment } from '../../topology/deployment.ts';
-import type { RoutesConfig } from '../config.ts';
+import type { RoutesConfig } from '../definition.ts';
 import type { ResolvedSettings } from '../settings.ts';
 import { type RoutePlan, resolveSettings, toPlan, wrongRoutes } from './resolve.ts';
 import { nameFaults, routeFaults } from './route-faults.ts';

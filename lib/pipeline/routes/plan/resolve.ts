@@ -1,4 +1,4 @@
-// One route as one deployment sees it.
+// Resolves a route's settings, topic names and group id for one deployment.
 
 import { UsageError } from '../../../core/errors.ts';
 import { type Deployment, groupIdOf, topicNamed } from '../../topology/deployment.ts';
@@ -8,7 +8,7 @@ import { type ResolvedSettings, routeSchema, senderSchema } from '../settings.ts
 export interface RoutePlan {
   readonly name: string;
   readonly definition: RouteDefinition | SenderDefinition;
-  /** With the environment's laid over them, and every topic's whole name in `topics`. */
+  /** The settings with this environment's overrides applied. `topics` has the full name of every topic. */
   readonly settings: ResolvedSettings;
   readonly reads: readonly string[];
   readonly writes: readonly string[];
@@ -21,7 +21,7 @@ type Definition = RoutePlan['definition'];
 export const wrongRoutes = (faults: readonly string[]): UsageError =>
   new UsageError(['The routes are wrong:', ...new Set(faults)].join('\n  - '));
 
-/** Checks every environment's settings, so that a slip in production's shows while staging is deployed. */
+/** Checks the settings of every environment, so that a mistake in production's is found when staging is deployed. */
 export const resolveSettings = (path: string, definition: Definition, environment: string) => {
   const schema = definition.kind === 'route' ? routeSchema : senderSchema;
   const { environments = {}, ...shared } = definition.settings;
@@ -34,7 +34,7 @@ export const resolveSettings = (path: string, definition: Definition, environmen
   };
   const layers = Object.entries(environments);
   const asked = { ...shared, ...layers.find(([name]) => name === environment)?.[1] };
-  // The sound ones are kept, so that the checks which follow can still find their faults.
+  // Keep the valid settings, so that later checks can still run and report their own faults.
   const { wrong } = check(path, asked);
   return {
     settings: Object.fromEntries(Object.entries(asked).filter(([name]) => !wrong.includes(name))) as ResolvedSettings,
@@ -63,13 +63,13 @@ export const toPlan = (
     settings: { ...settings, topics: Object.fromEntries([...read, ...written].map((topic) => [topic, whole(topic)])) },
     reads: [...new Set(read.map(whole))],
     writes: [...new Set([...written.map(whole), ...(notifies ? [deployment.topicNames.matching] : [])])],
-    // In a group that it shared, a route would not get every record of the partitions that it names.
+    // A route with `partitions` gets its own group. In a shared group, other members would take some of its partitions.
     groupId: groupId && partitions ? `${groupId}.${name}` : (groupId ?? groupIdOf(deployment, name)),
     errorTopic: whole(errorTopic),
   };
 };
 
-/** The settings of one route in one deployment, for a program that has no stack to ask. */
+/** Resolves one route's settings from the configuration alone, for a sender that runs outside the stack. */
 export const settingsIn = (deployment: Deployment, definition: Definition): ResolvedSettings => {
   const { settings, faults } = resolveSettings('route', definition, deployment.name);
   if (faults.length) throw wrongRoutes(faults);

@@ -1,4 +1,4 @@
-// What can be wrong with one route by itself.
+// Checks one route by itself.
 import type { Deployment } from '../../topology/deployment.ts';
 import { shortName, topicName } from '../../topology/deployment-schema.ts';
 import { isReservedName } from '../../topology/stages.ts';
@@ -69,7 +69,7 @@ const stepFaults = ({ topics, format, steps }: RouteDefinition): string[] => {
     ...steps.flatMap((step) =>
       when('call' in step && typeof step.call !== 'function', `${step.kind} takes a function`),
     ),
-    // What is stored is stamped with its record, which is how a repeat finds it.
+    // A stored bundle is identified by its record, so a second bundle from one record would be taken for a repeat.
     ...when(
       beforeStore.some((kind) => kind === 'store' || kind === 'flatMap') ||
         (beforeStore.length && format.kind === 'resourceMessage'),

@@ -1,4 +1,4 @@
-// What can be wrong with how routes, and the pipeline, are joined.
+// Checks how the routes connect to each other and to the built-in stages.
 import type { Deployment } from '../../topology/deployment.ts';
 import { BUILT_IN_STAGES, TOPIC_ROLES, topicOfRole } from '../../topology/stages.ts';
 import type { RoutePlan } from './resolve.ts';

@@ -4,18 +4,18 @@ import { readSecretText } from '../../../runtime/aws/secrets.ts';
 import { originOf } from '../../../runtime/kafka/event.ts';
 import type { StageRecord } from '../../../runtime/kafka/stage.ts';
 import type { RouteContext } from '../definition.ts';
-import { remember } from '../remember.ts';
+import { memoize } from '../memoize.ts';
 
 const SECRET_KEPT_MS = 5 * 60_000;
 
 export const secretReader = (arns: Readonly<Record<string, string>> = {}): RouteContext['secret'] =>
-  remember(async (name: string) => {
+  memoize(async (name: string) => {
     try {
       if (Object.hasOwn(arns, name)) return await readSecretText(`${arns[name]}`);
       const known = Object.keys(arns).join(', ') || 'none';
       throw new OutageError('SECRET_UNKNOWN', `A step asked for a secret that is not among the route's: ${known}`);
     } catch (error) {
-      // Here, since the message of whatever leaves a user's function is withheld.
+      // Log it here. Once the error has passed through the user's function, its message is withheld from the log.
       logger.error(describeSafely(error));
       throw error;
     }

@@ -13,19 +13,18 @@ import { type Handled, type Stage, type StageRecord, StepError } from '../../../
 import type { Codec, Target } from '../codecs/codec.ts';
 import { openCodec } from '../codecs/open.ts';
 import type { RouteDefinition } from '../definition.ts';
-import { once, remember } from '../remember.ts';
+import { memoize, once } from '../memoize.ts';
 import { type RunSettings, topicIn } from '../settings.ts';
 import { contextOf, secretReader } from './context.ts';
-import type { Item } from './item.ts';
-import type { Journey, RunStep, StepSetting } from './journey.ts';
+import type { Item, RouteRun, RunStep, StepServices } from './route-run.ts';
 import { prepareStep, split } from './steps.ts';
 import { partitionCounter, requirePartitions } from './writer.ts';
 
 export interface RouteStageOptions extends FhirServerSettings, Partial<Pick<Settings, 'timezone' | 'processingIds'>> {
   readonly config: ConversionConfig;
-  readonly charts: StepSetting['charts'];
+  readonly charts: StepServices['charts'];
   readonly settings: RunSettings;
-  readonly topics: StepSetting['pipelineTopics'];
+  readonly topics: StepServices['pipelineTopics'];
   readonly producer: Pick<Producer, 'send' | 'countPartitions'>;
 }
 
@@ -40,18 +39,19 @@ const warnIfSlow = async <Result>(limitMs: number, record: StageRecord, work: ()
     return await work();
   } finally {
     clearTimeout(timer);
-    // Work that never waits keeps the timer from firing.
+    // Synchronous work keeps the timer from firing, so check the time here too.
     if (performance.now() - start > limitMs) warn();
   }
 };
 
-/** The items that a record's values start as. */
-const itemsOf = async (codec: Codec, journey: Journey): Promise<Item[]> => {
-  const { record, context } = journey;
+/** Decodes a record into the items that enter the first step. */
+const itemsOf = async (codec: Codec, run: RouteRun): Promise<Item[]> => {
+  const { record, context } = run;
   const values = await codec.decode(record, context.signal);
-  // A stage of ours has chosen the key of what it wrote, and it must stay the same from topic to topic.
+  // A record with an event id was written by Wardwire, which chose its key. Keep that key, so that order holds across
+  // topics.
   const inheritedKey = record.eventId && record.key && isUtf8(record.key) ? record.key.toString() : undefined;
-  const items = split(values, { eventId: record.eventId, inheritedKey }, journey);
+  const items = split(values, { eventId: record.eventId, inheritedKey }, run);
   if (items.length !== 1)
     return items.map((item) => ({ ...item, input: { encode: (target) => codec.encode(item.value(), target) } }));
   const headers = groupHeaders(listHeaders(record).filter(([name]) => !TRANSPORT_HEADERS.has(name)));
@@ -60,13 +60,13 @@ const itemsOf = async (codec: Codec, journey: Journey): Promise<Item[]> => {
 };
 
 /**
- * Takes each item to the route's end before the next one starts. The items have passed `passed` steps, and it gives the
- * most that any went on to pass.
+ * Runs the remaining steps depth first: each item reaches the end of the route before the next one starts. `passed` is
+ * how many steps the items have passed. Returns the highest number of steps that any item passed.
  */
-const travel = async (
+const runSteps = async (
   items: readonly Item[],
   steps: readonly RunStep[],
-  journey: Journey,
+  run: RouteRun,
   passed = 0,
 ): Promise<number> => {
   const step = steps[passed];
@@ -75,11 +75,11 @@ const travel = async (
   for (const item of items) {
     let next: readonly Item[];
     try {
-      next = await step(item, journey);
+      next = await step(item, run);
     } catch (error) {
       throw new StepError(passed + 1, error);
     }
-    if (next.length) most = Math.max(most, await travel(next, steps, journey, passed + 1));
+    if (next.length) most = Math.max(most, await runSteps(next, steps, run, passed + 1));
   }
   return most;
 };
@@ -88,7 +88,7 @@ export const createRouteStage = (route: RouteDefinition, options: RouteStageOpti
   const { config, timezone, processingIds, settings, topics, producer, ...server } = options;
   const { partitions, slowRecordMs = SLOW_RECORD_MS } = settings;
   const secret = secretReader(settings.secrets);
-  const setting: StepSetting = {
+  const services: StepServices = {
     topics: settings.topics,
     schemaRegistry: settings.schemaRegistry,
     ...server,
@@ -99,14 +99,15 @@ export const createRouteStage = (route: RouteDefinition, options: RouteStageOpti
     converter: once(() => createConverter({ config, timezone, processingIds })),
   };
 
-  // Every topic is checked before the first record starts, so that a missing one repeats no user's side effect.
-  const prepare = remember(async () => {
+  // Check all topics before the first record runs. Otherwise a missing topic would fail each record after its earlier
+  // steps had run, and every retry would repeat their side effects.
+  const prepare = memoize(async () => {
     if (partitions)
       for (const topic of route.topics)
-        await requirePartitions(setting.countPartitions, topicIn(settings, topic), partitions);
+        await requirePartitions(services.countPartitions, topicIn(settings, topic), partitions);
     const opens = [];
-    for (const [index, step] of route.steps.entries()) opens.push(await prepareStep(step, index, setting));
-    return { codec: await openCodec(route.format, setting), opens };
+    for (const [index, step] of route.steps.entries()) opens.push(await prepareStep(step, index, services));
+    return { codec: await openCodec(route.format, services), opens };
   });
 
   return {
@@ -115,17 +116,19 @@ export const createRouteStage = (route: RouteDefinition, options: RouteStageOpti
       const { codec, opens } = await prepare(undefined);
       const steps = opens.map((open) => open(batch));
       const handle = async (record: StageRecord): Promise<Handled> => {
-        const journey: Journey = { record, context: contextOf(record, { signal, secret }), outputs: [], note: {} };
-        const passed = await travel(await itemsOf(codec, journey), steps, journey);
+        const run: RouteRun = { record, context: contextOf(record, { signal, secret }), outputs: [], note: {} };
+        const passed = await runSteps(await itemsOf(codec, run), steps, run);
         const lastStep = passed < steps.length ? passed : undefined;
-        return { outputs: journey.outputs, note: journey.note, eventId: journey.eventId, lastStep };
+        return { outputs: run.outputs, note: run.note, eventId: run.eventId, lastStep };
       };
       return { handle: (record) => warnIfSlow(slowRecordMs, record, () => handle(record)) };
     },
   };
 };
 
-/** Lambda cannot assign partitions, so a route that names some is handed all, and passes over the others. */
+/**
+ * A trigger cannot be limited to some partitions. So a route with `partitions` receives them all, and drops the others.
+ */
 export const onlyPartitions = (event: KafkaEvent, partitions: readonly number[] | undefined): KafkaEvent => {
   if (!partitions) return event;
   const named = Object.entries(event.records).filter(([, [first]]) => first && partitions.includes(first.partition));

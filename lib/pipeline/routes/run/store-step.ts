@@ -1,10 +1,11 @@
 import { PermanentError } from '../../../core/errors.ts';
 import { createBundleStore } from '../../store/bundle-store.ts';
 import { encodePlainly } from '../codecs/open.ts';
-import type { OpenStep, StepSetting } from './journey.ts';
+import type { OpenStep, StepServices } from './route-run.ts';
 
-export const storeStep = ({ notify }: { readonly notify: boolean }, setting: StepSetting): OpenStep => {
-  const bundles = createBundleStore({ ...setting, charts: setting.charts(), topics: setting.pipelineTopics });
+/** The `.store()` step. It has its own module so that only a route that stores loads the chart engine. */
+export const storeStep = ({ notify }: { readonly notify: boolean }, services: StepServices): OpenStep => {
+  const bundles = createBundleStore({ ...services, charts: services.charts(), topics: services.pipelineTopics });
   return (batch) => {
     const store = bundles.open(batch);
     return async (item, { record, note }) => {

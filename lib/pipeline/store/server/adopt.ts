@@ -1,4 +1,5 @@
-// A FHIR server may have a message's patient or resources already: from release 0.1.0, or from another client.
+// The FHIR server may already have a message's patient or resources, from release 0.1.0 or from another client. The
+// chart imports ("adopts") those first, so that the message updates them and makes no duplicates.
 
 import { hash } from 'node:crypto';
 import type { Adopted, Chart } from '../../../chart/chart.ts';
@@ -21,7 +22,7 @@ import { importPatients, type Search, type ServerPatient, toAdopted, withMerged 
 import type { LookUp, Wanted } from './lookup.ts';
 import { isFromChart, restamp, stampOf } from './stamp.ts';
 
-/** What the server answered for each thing that a message names, by the name of its tie. */
+/** The server's matches for each resource that a message names, keyed by `tieOf`. */
 export type Found = ReadonlyMap<string, readonly Resource[]>;
 
 export interface Adoption {
@@ -60,7 +61,10 @@ const formerlyWanted = ({ entry }: Filed['node']): Wanted[] =>
 
 const formerName = (tie: string): string => `former ${tie}`;
 
-/** What to ask the server about an entry, by name. Release 0.1.0 kept the stamp of what it deleted in a `Basic`. */
+/**
+ * The lookups for one entry, each with its key in `Found`. One is for the tombstone, a `Basic` resource in which
+ * release 0.1.0 kept the stamp of what it deleted.
+ */
 export const questionsAbout = ({ node, said }: Filed): [string, Wanted][] => [
   [tieOf(node), node.entry],
   ...formerlyWanted(node).map((wanted): [string, Wanted] => [formerName(tieOf(node)), wanted]),
@@ -74,11 +78,14 @@ export const questionsAbout = ({ node, said }: Filed): [string, Wanted][] => [
 const preferring = (matches: readonly Resource[], isPreferred: (match: Resource) => boolean): readonly Resource[] =>
   matches.some(isPreferred) ? matches.filter(isPreferred) : matches;
 
-/** A survivor may keep a retired number as `old`, and a patient who was created under one number may list another's. */
+/**
+ * Narrows the matches of an identifier to the resources that own it. Others may only list it: the survivor of a merge
+ * keeps the retired number as `old`, and a patient may list the number of another.
+ */
 export const currentHolders = (matches: readonly Resource[], wanted: Wanted): Resource[] => {
   const asked = identifierAskedFor(wanted.condition);
   const listed = (match: Resource) => identifiersOf(match).find((each) => asked && tokenOf(each) === tokenOf(asked));
-  // A chart's patient can list a number, such as an insurance card's, that is not theirs alone.
+  // A patient can list a number that others share, such as an insurance card's. Only a record number identifies them.
   const isTheirs = (match: Resource) =>
     wanted.resourceType !== 'Patient' ||
     match.id === wanted.id ||
@@ -101,7 +108,7 @@ const ambiguous = ({ node: { type, entry } }: Filed, matches: readonly Resource[
     },
   );
 
-/** Of several patients with one number, the one from whom the merges of all lead to the same survivor. */
+/** Chooses among several patients with one number, which is safe only if their merges all lead to the same survivor. */
 const choosePatient = async (matches: readonly Resource[], number: RecordNumber, lookUp: LookUp) => {
   if (matches.length < 2) return matches[0];
   const all = await withMerged(
@@ -115,7 +122,7 @@ const choosePatient = async (matches: readonly Resource[], number: RecordNumber,
 const adoptPatients = async (
   part: Part,
   { found, lookUp, search }: Adoption,
-  enter: (more?: Ties) => Promise<Chart>,
+  lockGroup: (more?: Ties) => Promise<Chart>,
 ) => {
   const named = part.filed.flatMap((filed) =>
     (filed.said.type === 'Patient' ? (filed.said.numbers ?? []) : []).map((number, index) => {
@@ -130,7 +137,7 @@ const adoptPatients = async (
   );
   const optional = named.flatMap(({ matches }) => matches.map(({ id }) => patientTie(id)));
   if (!optional.length) return;
-  const chart = await enter({ required: [], optional });
+  const chart = await lockGroup({ required: [], optional });
   await chart.sections.load([PATIENT_SECTION]);
   const section = chart.sections.get(PATIENT_SECTION);
   const { people } = ownershipOf(section).patients;
@@ -147,7 +154,8 @@ const adoptPatients = async (
     if (patient) unknown.push({ patient, number });
     else if (!own && isChosen && matches.length) throw ambiguous(filed, matches);
   }
-  // A merge or a move takes along what other clients have written since the chart last looked.
+  // A merge or a move must also move what other clients have written since the last import, so import those patients
+  // again.
   const moving = part.filed.flatMap(({ said }) =>
     said.intent === 'move' ? [said.movedFrom] : successorOf(said.resource) ? [said.id] : [],
   );
@@ -173,10 +181,13 @@ const adoptPatients = async (
   });
   const { ties } = toPart(filed);
   const required = met.flatMap(({ patient, number }) => [patientTie(patient.id), patientTie(number.id)]);
-  await (await enter({ required, optional: [...ties.required, ...ties.optional] })).adopt(adopted);
+  await (await lockGroup({ required, optional: [...ties.required, ...ties.optional] })).adopt(adopted);
 };
 
-/** What the message names and the chart does not know, such as a visit that the server has under another patient. */
+/**
+ * Adopts resources that the message names and the chart lacks, such as a visit that the server has under another
+ * patient.
+ */
 const adoptNamed = (part: Part, { found }: Adoption, chart: Chart): Adopted[] => {
   const { sections } = chart;
   const homes = new Set(part.filed.flatMap(({ section }) => [section, sections.ordersHome(section)]));
@@ -188,7 +199,7 @@ const adoptNamed = (part: Part, { found }: Adoption, chart: Chart): Adopted[] =>
     const matches = holders.length
       ? holders
       : formerlyWanted(node).flatMap((wanted) => currentHolders(found.get(formerName(tieOf(node))) ?? [], wanted));
-    // Where the server has a doctor twice, either will do.
+    // Several matches are ambiguous, except for a mention: if the server has a doctor twice, either will do.
     if (matches.length > 1 && (said.number || said.intent !== 'mention')) throw ambiguous(filed, matches);
     const [stored] = matches;
     if (stored)
@@ -201,9 +212,13 @@ const adoptNamed = (part: Part, { found }: Adoption, chart: Chart): Adopted[] =>
   });
 };
 
-export const adopt = async (part: Part, adoption: Adoption, enter: (more?: Ties) => Promise<Chart>): Promise<void> => {
-  await adoptPatients(part, adoption, enter);
-  const chart = await enter();
+export const adopt = async (
+  part: Part,
+  adoption: Adoption,
+  lockGroup: (more?: Ties) => Promise<Chart>,
+): Promise<void> => {
+  await adoptPatients(part, adoption, lockGroup);
+  const chart = await lockGroup();
   await chart.sections.load(sectionsFor(part.filed));
   await chart.adopt(adoptNamed(part, adoption, chart));
 };

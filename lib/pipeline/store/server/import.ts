@@ -20,14 +20,17 @@ import { restamp, stampOf } from './stamp.ts';
 /** Gives at most `limit` resources of a type, the newest first. */
 export type Search = (type: string, query: string, limit: number) => Promise<Resource[]>;
 
-/** What a chart holds. A diet's order comes after the observations, or they would be taken for its own. */
+/**
+ * The types to import. NutritionOrder must come after Observation, or the observations would be filed with the diet
+ * order.
+ */
 const TYPES = `Encounter Account AllergyIntolerance List RelatedPerson Coverage Condition Goal CarePlan Procedure
   ServiceRequest MedicationRequest Specimen DiagnosticReport DocumentReference Immunization MedicationAdministration
   MedicationDispense Observation NutritionOrder Appointment ChargeItem Consent ClaimResponse ResearchSubject Flag`.split(
   /\s+/,
 );
 const SEARCHES_AT_ONCE = 8;
-/** Of each type. A new message concerns what is recent, and a merge all of it. */
+/** Limits for each type. An ordinary message needs only recent resources, but a merge must move them all. */
 const MAX_RECENT = 5000;
 const MAX_MERGED = 50_000;
 
@@ -38,7 +41,7 @@ export interface ServerPatient {
 
 const isMergeLink = ({ type }: { type: string }) => type === 'replaces' || type === 'replaced-by';
 
-/** These patients, and all who were merged with them. */
+/** Returns these patients, and all who were merged with them. */
 export const withMerged = async (patients: readonly ServerPatient[], lookUp: LookUp): Promise<ServerPatient[]> => {
   const all = [...patients];
   for (const { patient } of all)
@@ -61,7 +64,7 @@ export const withMerged = async (patients: readonly ServerPatient[], lookUp: Loo
   return all;
 };
 
-/** The identifier by which a bundle would ask for it. */
+/** The identifier that a converted bundle would use to refer to this resource. */
 const askedFor = (resource: Resource): Identifier | undefined => {
   const identifiers = identifiersOf(resource);
   const isNumbered = resource.resourceType === 'Encounter' || resource.resourceType === 'Account';
@@ -78,15 +81,15 @@ const toEntry = (
   resourceType: stored.resourceType,
   id: id ?? (stored.id as string),
   condition: asked && `identifier=${encodeURIComponent(tokenOf(asked))}`,
-  // A copy, since reading it alters its references.
+  // This is a copy, because `readStatements` rewrites its references in place.
   resource: parseExactJson(JSON.stringify(restamp(stored))) as Resource,
   source: { fullUrl: formatReference(addressOf(stored)) },
   position: 'the FHIR server',
 });
 
 /**
- * One statement that is older than any message, and one for each message that the stamp names. Each holds the whole
- * resource, and states the elements on which its message had the last word.
+ * Turns a resource on the server into statements: one that is older than any message, and one for each message that its
+ * stamp names. Each holds the whole resource, but asserts only the elements that its message was the last to set.
  */
 export const toAdopted = (section: string, said: Said, stored: Resource): Adopted[] => {
   const { sources = [] } = stampOf(stored) ?? {};
@@ -109,7 +112,7 @@ export const toAdopted = (section: string, said: Said, stored: Resource): Adopte
   });
   const oldest: Message = { id: `server ${sources.at(-1)?.message ?? ''}`, time: 0, arrival: [0, 0, 0] };
   const all = [{ message: oldest, cleared: undefined, assumed: said.assumed }, ...statements];
-  // A merge dates from the last message that spoke of the links.
+  // A merge takes the time of the last message that set `link`.
   const merging = all.findLast(({ assumed }) => !assumed?.includes('link'));
   return all.map((each) => {
     const link = linksOf(resource).filter((one) => each === merging || !isMergeLink(one));
@@ -124,7 +127,7 @@ export interface Imported {
   readonly adopted: readonly Adopted[];
 }
 
-/** `isWanted` picks from what the server has, the patients too. */
+/** Reads these patients' resources from the server. `isWanted` filters them, and the Patient resources too. */
 export const importPatients = async (
   patients: readonly ServerPatient[],
   { search, isWhole, isWanted }: { search: Search; isWhole: boolean; isWanted(resource: Resource): boolean },
@@ -143,7 +146,7 @@ export const importPatients = async (
     ...found.flat().flatMap((each) => (isDuplicate(each) ? [] : [[toEntry(each, askedFor(each)), each] as const])),
   ]);
   const storedFor = ({ node }: Filed) => stored.get(node.entry) as Resource;
-  // A report's mention of its order says nothing that the order does not.
+  // Mentions are dropped: a report's mention of its order adds nothing to the order, which is imported too.
   const filed = readStatements([...stored.keys()], { isForeign: false }).filter(
     (each) => each.said.intent !== 'mention' && isWanted(storedFor(each)),
   );

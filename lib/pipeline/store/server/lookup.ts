@@ -4,7 +4,7 @@ import type { FhirClient } from '../../../fhir/client.ts';
 import { search } from '../../../fhir/queries.ts';
 import { identifiersOf, type Resource } from '../../../fhir/resource.ts';
 
-/** Found by its condition where it has one, else by its id. */
+/** A resource to look up: by its condition if it has one, and otherwise by its id. */
 export interface Wanted {
   readonly resourceType: string;
   readonly id: string;
@@ -14,7 +14,7 @@ export interface Wanted {
 export type LookUp = (wanted: readonly Wanted[]) => Promise<Map<Wanted, Resource[]>>;
 
 const VALUES_A_SEARCH = 50;
-/** Several matches are already too many, so a loose condition need not be read to its end. */
+/** Two matches already make a condition ambiguous, so there is no need to read them all. */
 const MAX_MATCHES = 20;
 const SEARCHES_AT_ONCE = 8;
 
@@ -28,7 +28,7 @@ const questionOf = (wanted: Wanted) => {
 
 type Question = ReturnType<typeof questionOf>;
 
-/** Questions that one search can answer. */
+/** Groups the questions so that one search answers each group. */
 const toSearches = (questions: readonly Question[]): Question[][] =>
   [
     ...Map.groupBy(questions, ({ resourceType, parameter, value }) => `${resourceType}?${parameter ?? value}`).values(),

@@ -1,4 +1,5 @@
-// Other clients write to a FHIR server too. What the chart has not changed stays as they left it.
+// Other clients write to the FHIR server too. This three-way merge keeps their edits to whatever the chart has not
+// changed.
 import type { Identifier } from 'fhir/r4.d.ts';
 import { elementOf, elementsOf, isGroup, itemKeyOf, withoutElements } from '../../../chart/elements.ts';
 import { isSameJson, type JsonObject, objectsIn } from '../../../fhir/json.ts';
@@ -6,16 +7,17 @@ import { isSameJson, type JsonObject, objectsIn } from '../../../fhir/json.ts';
 const elementAt = (object: JsonObject, element: string): JsonObject =>
   Object.fromEntries(Object.entries(object).filter(([name]) => elementOf(name) === element));
 
-/** Our items, and those that someone else added. */
+/** Returns the chart's items, followed by those that another client added. */
 const reconcileList = (name: string, before: JsonObject[], ours: JsonObject[], theirs: JsonObject[]): JsonObject[] => {
-  const keyOf = name === 'identifier' ? ({ system, value }: Identifier) => `${system}|${value}` : itemKeyOf(name);
-  const known = new Set([...before, ...ours].map((item) => keyOf?.(item)));
-  return [...ours, ...theirs.filter((item) => keyOf && !known.has(keyOf(item)))];
+  const identityOf = name === 'identifier' ? ({ system, value }: Identifier) => `${system}|${value}` : itemKeyOf(name);
+  const known = new Set([...before, ...ours].map((item) => identityOf?.(item)));
+  return [...ours, ...theirs.filter((item) => identityOf && !known.has(identityOf(item)))];
 };
 
 /**
- * `theirs`, with what the chart has changed from `before` to `ours`. The elements of `stated` are the chart's whether or
- * not they changed, since a message that speaks of a field overwrites another client's edit.
+ * Applies to the server's resource, `theirs`, whatever the chart changed from `before` to `ours`. The elements in
+ * `stated` take the chart's value even if unchanged, since a message that gives a field overwrites another client's
+ * edit.
  */
 export const reconcile = (
   before: JsonObject,

@@ -1,4 +1,5 @@
-// What we keep in `meta` of each version that we write to a FHIR server. `docs/formats.md` describes it.
+// A stamp is an extension in `meta` that says which message wrote a version to the FHIR server. Release 0.1.0 wrote
+// format 1. `docs/formats.md` describes both formats.
 import { z } from 'zod';
 import { ownExtension } from '../../../convert/urls.ts';
 import { OutageError } from '../../../core/errors.ts';
@@ -11,7 +12,7 @@ const FORMAT = 2;
 const sourceSchema = z.object({
   message: z.string(),
   time: z.number().optional(),
-  /** Format 1: the parts on which the message had the last word, or `*`. */
+  /** Format 1 only: the elements that this message was the last to set, or `*` for all. */
   parts: z.array(z.string()).optional(),
   /** Format 2. */
   arrival: z.tuple([z.number(), z.number(), z.number()]).readonly().optional(),
@@ -22,7 +23,7 @@ const stampSchema = z.object({
   format: z.number(),
   /** What wrote this version: in format 1 an input record, and in format 2 a message. */
   record: z.string(),
-  /** What subscribers are told. Format 1 has none where only the stamp changed. */
+  /** The operation of this version's event. Format 1 has none if only the stamp changed. */
   operation: z.enum(['create', 'update', 'delete']).optional(),
   /** The messages that the content came from, oldest first. Format 2 has only the newest. */
   sources: z.array(sourceSchema),
@@ -40,7 +41,7 @@ const parseLeniently = (text: string | undefined): { format?: unknown } | undefi
   }
 };
 
-/** A stamp that another client has damaged counts as none. */
+/** Returns undefined for a stamp that another client has damaged, as for none. */
 export const stampOf = (resource: Resource | undefined): Stamp | undefined => {
   const extension = objectsIn(resource?.meta?.extension).find(({ url }) => url === STAMP_URL);
   const stamp = extension && parseLeniently(extension.valueString);

@@ -19,7 +19,7 @@ const resultOf = async (client: FhirClient, { resource, response }: BundleEntry<
   return parseAnswer((await client.send(formatAddress(address), { signal })).text, address.resourceType);
 };
 
-/** Writes the entries as one transaction, and gives the version that the server then held for each but a deletion. */
+/** Writes the entries as one transaction. Returns the resulting version of each entry, or undefined for a deletion. */
 export const transact = async (
   client: FhirClient,
   entry: readonly BundleEntry<Resource>[],
@@ -39,6 +39,6 @@ export const transact = async (
   const versions = await mapPooled(answers, READS_AT_ONCE, async (answer, index) =>
     entry[index]?.resource ? resultOf(client, answer, signal) : undefined,
   );
-  await attachments.putAway(versions);
+  await attachments.offload(versions);
   return versions;
 };

@@ -1,4 +1,4 @@
-// Makes the server's resources what the chart has. Doing it again changes nothing, so it needs no journal of its own.
+// Brings the server's resources into line with the chart. Repeating this changes nothing, so it needs no journal.
 
 import type { BundleEntry } from 'fhir/r4.d.ts';
 import pRetry from 'p-retry';
@@ -11,9 +11,9 @@ import { OutageError, PermanentError } from '../../../core/errors.ts';
 import { FhirServerFault } from '../../../fhir/client.ts';
 import { isSameJson, type JsonObject } from '../../../fhir/json.ts';
 import type { Resource } from '../../../fhir/resource.ts';
+import type { Outcome } from '../backend.ts';
 import type { Written } from '../events.ts';
 import type { Job } from '../job.ts';
-import type { Outcome } from '../place.ts';
 import type { LookUp } from './lookup.ts';
 import { reconcile } from './reconcile.ts';
 import { restamp, stampOf } from './stamp.ts';
@@ -26,8 +26,8 @@ export interface Server {
 /** What the server had when the message began, by reference. `undefined` where it had no such resource. */
 export type Seen = ReadonlyMap<string, Resource | undefined>;
 
-interface Subject extends Change {
-  /** What the message says of it. */
+interface Candidate extends Change {
+  /** The elements that the message gives for this resource. */
   stated?: JsonObject;
   readonly isChanged: boolean;
 }
@@ -43,21 +43,21 @@ export const isOwnVersion = (version: Resource | undefined, { message, position 
   return operation !== undefined && (record === message.id || record === position);
 };
 
-const subjectsOf = ({ changes, named, isRepeat }: Outcome, job: Job): Subject[] => {
-  const subjects = new Map<Held, Subject>(changes.map((change) => [change.held, { ...change, isChanged: true }]));
+const candidatesOf = ({ changes, named, isRepeat }: Outcome, job: Job): Candidate[] => {
+  const candidates = new Map<Held, Candidate>(changes.map((change) => [change.held, { ...change, isChanged: true }]));
   for (const { section, held, said, objection } of named) {
     const isMention = said.intent === 'mention';
     const unchanged = { section, held, before: held.resource, isMention, latest: isMention ? undefined : job.message };
-    const subject: Subject = subjects.get(held) ?? { ...unchanged, isChanged: false };
-    // A repeat says nothing new, so it leaves what another client has written since.
+    const candidate: Candidate = candidates.get(held) ?? { ...unchanged, isChanged: false };
+    // A repeated message must not overwrite what another client has written since the first time.
     if (isUpdate(said) && !objection && !isRepeat)
-      subject.stated = withoutElements(said.resource ?? {}, said.assumed ?? []);
-    subjects.set(held, subject);
+      candidate.stated = withoutElements(said.resource ?? {}, said.assumed ?? []);
+    candidates.set(held, candidate);
   }
-  return [...subjects.values()];
+  return [...candidates.values()];
 };
 
-const toEntry = ({ held, before, stated, latest, isChanged }: Subject, theirs: Resource | undefined, job: Job) => {
+const toEntry = ({ held, before, stated, latest, isChanged }: Candidate, theirs: Resource | undefined, job: Job) => {
   const url = referenceOfHeld(held);
   const ifMatch = theirs?.meta?.versionId && `W/"${theirs.meta.versionId}"`;
   if (held.isDeleted) return theirs && isChanged ? { request: { method: 'DELETE' as const, url, ifMatch } } : undefined;
@@ -73,9 +73,9 @@ const toEntry = ({ held, before, stated, latest, isChanged }: Subject, theirs: R
   return { resource, request: { method: 'PUT' as const, url, ifMatch } };
 };
 
-/** Servers also answer 409 to the deletion of what others refer to, and waiting does not mend that. */
-const lastingConflict = (fault: FhirServerFault, subjects: readonly Subject[]): Error => {
-  const type = subjects.find(({ held, isChanged }) => held.isDeleted && isChanged)?.held.resource.resourceType;
+/** A server also answers 409 when asked to delete a resource that others refer to. No retry can cure that. */
+const lastingConflict = (fault: FhirServerFault, candidates: readonly Candidate[]): Error => {
+  const type = candidates.find(({ held, isChanged }) => held.isDeleted && isChanged)?.held.resource.resourceType;
   if (!type) return fault;
   const message = `The FHIR server will not delete the ${type}, as when other resources refer to it`;
   return new PermanentError('FHIR_DELETE_REFUSED', message, { detail: fault.detail });
@@ -84,17 +84,18 @@ const lastingConflict = (fault: FhirServerFault, subjects: readonly Subject[]): 
 const isConflict = (error: unknown): error is FhirServerFault =>
   error instanceof FhirServerFault && error.code === 'FHIR_CONFLICT';
 
-const attempt = async (server: Server, subjects: readonly Subject[], seen: Seen, job: Job) => {
-  // What was seen before the lock was taken holds only where it is still the version that the chart knows.
-  const isSeen = ({ held }: Subject) => {
+const attempt = async (server: Server, candidates: readonly Candidate[], seen: Seen, job: Job) => {
+  // The first lookup ran before the group was locked. Its answer is used only if it has the version that the chart
+  // knows.
+  const isSeen = ({ held }: Candidate) => {
     const version = seen.get(referenceOfHeld(held))?.meta?.versionId;
     return seen.has(referenceOfHeld(held)) && (held.isDeleted || version === held.version);
   };
-  const found = await server.lookUp(subjects.filter((each) => !isSeen(each)).map(({ held }) => held.resource));
-  const steps = subjects.map((subject) => {
-    const { held } = subject;
-    const theirs = isSeen(subject) ? seen.get(referenceOfHeld(held)) : found.get(held.resource)?.[0];
-    return { subject, theirs, entry: toEntry(subject, theirs, job) };
+  const found = await server.lookUp(candidates.filter((each) => !isSeen(each)).map(({ held }) => held.resource));
+  const steps = candidates.map((candidate) => {
+    const { held } = candidate;
+    const theirs = isSeen(candidate) ? seen.get(referenceOfHeld(held)) : found.get(held.resource)?.[0];
+    return { candidate, theirs, entry: toEntry(candidate, theirs, job) };
   });
   const writing = steps.filter(({ entry }) => entry);
   const versions = await server.transact(writing.flatMap(({ entry }) => entry ?? []));
@@ -107,29 +108,29 @@ export const writeToServer = async (
   outcome: Outcome,
   { chart, seen, job }: { chart: Chart; seen: Seen; job: Job },
 ): Promise<Written[]> => {
-  const subjects = subjectsOf(outcome, job);
-  const steps = await pRetry((number) => attempt(server, subjects, number === 1 ? seen : new Map(), job), {
+  const candidates = candidatesOf(outcome, job);
+  const steps = await pRetry((number) => attempt(server, candidates, number === 1 ? seen : new Map(), job), {
     retries: MAX_CONFLICTS,
     minTimeout: BACKOFF_MS,
     randomize: true,
     shouldRetry: ({ error }) => isConflict(error),
-  }).catch((error) => Promise.reject(isConflict(error) ? lastingConflict(error, subjects) : error));
+  }).catch((error) => Promise.reject(isConflict(error) ? lastingConflict(error, candidates) : error));
 
-  return steps.flatMap(({ subject, theirs, version }): Written | [] => {
-    const { held, section, isChanged, before } = subject;
+  return steps.flatMap(({ candidate, theirs, version }): Written | [] => {
+    const { held, section, isChanged, before } = candidate;
     if (held.isDeleted) {
       if (!isChanged) return [];
       Object.assign(held, {
         version: `${theirs?.meta?.versionId ?? held.version ?? 0}`,
         lastUpdated: new Date().toISOString(),
       });
-      return { ...subject, operation: 'delete', resource: theirs ?? before };
+      return { ...candidate, operation: 'delete', resource: theirs ?? before };
     }
     const resource = (version ?? theirs) as Resource;
     if (version && !isOwnVersion(version, job))
       throw new OutageError('FHIR_STAMP_LOST', 'The FHIR server must keep the extensions in Resource.meta');
     const { versionId, lastUpdated } = resource.meta ?? {};
-    // The server may have normalized the difference away.
+    // The server may have normalized our write back into what it had. Then nothing changed, and there is no event.
     const isSame =
       version &&
       theirs &&
@@ -138,6 +139,6 @@ export const writeToServer = async (
     const isNews = isOwnVersion(resource, job) && held.told !== versionId && !isSame;
     if (held.version !== versionId || isNews) chart.sections.touch(section);
     Object.assign(held, { version: versionId, lastUpdated }, isSame && { told: versionId });
-    return isNews ? { ...subject, operation: stampOf(resource)?.operation ?? 'update', resource } : [];
+    return isNews ? { ...candidate, operation: stampOf(resource)?.operation ?? 'update', resource } : [];
   });
 };

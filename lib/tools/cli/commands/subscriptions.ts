@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Subscription } from 'fhir/r4.d.ts';
 import { type Connected, connect } from '../../../api/client/connect.ts';
-import { listSubscriptions } from '../../../api/client/subscriptions.ts';
+import { listSubscriptions } from '../../../api/client/status.ts';
 import { PermanentError, UsageError } from '../../../core/errors.ts';
 import { isId } from '../../../fhir/resource.ts';
 import { readSubscriptionsFile } from '../../../search/subscriptions-file.ts';

@@ -1,5 +1,5 @@
 import type { ApiClient } from '../../../api/client/client.ts';
-import { followMessages, type Sighting } from '../../../api/client/trace.ts';
+import { type FoundMessage, followMessages } from '../../../api/client/trace.ts';
 import type { Step } from '../../../api/operations/trace.ts';
 import type { RecordView } from '../../../api/records.ts';
 import { formatPosition } from '../../../runtime/kafka/span.ts';
@@ -8,7 +8,7 @@ import { latestOf } from './progress.ts';
 /** Each read overlaps the one before by this much, since an audit record gets its time before it reaches Kafka. */
 const OVERLAP_MS = 15_000;
 
-export const sightingOf = ({ origin, timestamp }: RecordView): Sighting => ({ origin, time: timestamp });
+export const sightingOf = ({ origin, timestamp }: RecordView): FoundMessage => ({ origin, time: timestamp });
 
 /** Gives the newest messages with their steps. Each call reads only the audit that has come since the one before. */
 export const watchNewest = (client: ApiClient, last: number) => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ApiClient, Output } from '../../../api/client/client.ts';
-import { MAX_PREVIEW_LENGTH } from '../../../api/limits.ts';
+import { MAX_PREVIEW_LENGTH } from '../../../api/http.ts';
 import { UsageError } from '../../../core/errors.ts';
 import { splitBytes } from '../../../hl7v2/splitter.ts';
 import { formatCount } from '../../text/terminal.ts';

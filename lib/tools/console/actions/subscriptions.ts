@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ApiClient } from '../../../api/client/client.ts';
-import { listSubscriptions } from '../../../api/client/subscriptions.ts';
+import { listSubscriptions } from '../../../api/client/status.ts';
 import type { SubscriptionView } from '../../../pipeline/subscriptions/registry.ts';
 import { action } from './action.ts';
 

@@ -17,17 +17,19 @@ import { type Piece, splitFrame } from '../../hl7v2/splitter.ts';
 /** Resolves once Kafka has acknowledged the messages, in order. */
 export type StoreMessages = (messages: readonly Buffer[]) => Promise<void>;
 
-export interface ConversationOptions {
+export interface ConnectionOptions {
   readonly store: StoreMessages;
   /** For senders that read one answer to each message, whatever they ask for. */
   readonly singleAck?: boolean | undefined;
-  /** How long a sender may fall silent inside a frame. Between frames it may for ever. */
+  /** How long a sender may stay silent inside a frame. Between frames there is no limit. */
   readonly frameTimeoutMs: number;
-  /** Told each message's fate, whether or not its sender asked for an answer. */
+  /** Called with each message's outcome, whether or not its sender asked for an acknowledgement. */
   readonly onVerdict: (verdict: Verdict) => void;
-  /** Told why a connection is being dropped or held up. */
+  /** Called with the reason when a connection is dropped or held up. */
   readonly onTrouble: (cause: string) => void;
-  /** Books a change in the bytes that are received and not yet stored, and says whether there is room for them. */
+  /**
+   * Adds to the listener's count of bytes that are received but not yet stored. Returns false if that passes its limit.
+   */
   readonly reserve: (bytes: number) => boolean;
 }
 
@@ -41,7 +43,7 @@ const STORED: Verdict = { kind: 'stored' };
 const UNAVAILABLE: Verdict = { kind: 'unavailable', cause: 'the message could not be stored; send it again' };
 const RETRY_MS = 1000;
 const LINGER_MS = 2000;
-/** An end byte that nothing follows for this long is taken to end its frame. */
+/** If nothing follows an end byte for this long, the sender uses no trailer, and the frame is complete. */
 const TRAILER_WAIT_MS = 100;
 const LARGE_FRAME_BYTES = 64 * 1024;
 
@@ -57,17 +59,19 @@ const messagesOf = (frame: Piece): Received[] => {
   return messages.filter(({ header }) => !header || !isAcknowledgement(header)).map((one) => ({ ...one, refusal }));
 };
 
-/** One sender's connection. Nothing more is read until what was read is stored and answered, which keeps its order. */
-export class Conversation {
+/**
+ * One sender's connection. It reads no more until what it has read is stored and acknowledged, which keeps the order.
+ */
+export class MllpConnection {
   readonly #socket: Socket;
-  readonly #options: ConversationOptions;
+  readonly #options: ConnectionOptions;
   readonly #reader = new FrameReader();
   #isBusy = false;
   #isStopping = false;
-  #isCutOff = false;
+  #isAborted = false;
   #linger: NodeJS.Timeout | undefined;
 
-  constructor(socket: Socket, options: ConversationOptions) {
+  constructor(socket: Socket, options: ConnectionOptions) {
     this.#socket = socket;
     this.#options = options;
   }
@@ -84,14 +88,14 @@ export class Conversation {
         this.#isBusy = true;
         const hasRoom = reserve(chunk.length);
         held += chunk.length;
-        const isSound = await this.#answer(this.#read(chunk));
+        const isStored = await this.#answer(this.#read(chunk));
         reserve(this.#reader.heldBytes - held);
         held = this.#reader.heldBytes;
         this.#isBusy = false;
-        // Only a connection with a large frame on its way is part of the trouble.
-        const isCrowding = !hasRoom && held > LARGE_FRAME_BYTES;
-        if (isCrowding) onTrouble('too many large messages are arriving at once');
-        if (!isSound || isCrowding || (this.#isStopping && !this.#reader.isInFrame)) this.#hangUp();
+        // When memory runs short, drop only the connections that are in the middle of a large frame.
+        const usesTooMuchMemory = !hasRoom && held > LARGE_FRAME_BYTES;
+        if (usesTooMuchMemory) onTrouble('too many large messages are arriving at once');
+        if (!isStored || usesTooMuchMemory || (this.#isStopping && !this.#reader.isInFrame)) this.#halfClose();
       }
     } catch (error) {
       this.#isBusy = false;
@@ -99,23 +103,23 @@ export class Conversation {
     }
     if (this.#reader.isInFrame) onTrouble('a connection ended inside a frame, which was not acknowledged');
     reserve(-held);
-    this.#hangUp();
+    this.#halfClose();
     if (!socket.closed) await once(socket, 'close').catch(() => {});
   }
 
-  /** Ends the conversation after the message in hand. */
+  /** Closes the connection once the current message is acknowledged. */
   stop(): void {
     this.#isStopping = true;
-    if (!this.#isBusy && !this.#reader.isInFrame) this.#hangUp();
+    if (!this.#isBusy && !this.#reader.isInFrame) this.#halfClose();
   }
 
-  /** Gives up even on the messages that wait for Kafka. */
-  cutOff(): void {
-    this.#isCutOff = true;
+  /** Closes the connection at once, even if messages are still waiting for Kafka. */
+  abort(): void {
+    this.#isAborted = true;
     this.#socket.destroy();
   }
 
-  /** What the sender writes, with the trailer that it leaves out. */
+  /** Yields what the sender writes, and adds the trailer after an end byte if the sender leaves it out. */
   async *#chunks(): AsyncGenerator<Buffer> {
     const reads = this.#socket.iterator({ destroyOnReturn: false });
     while (true) {
@@ -128,9 +132,10 @@ export class Conversation {
     }
   }
 
-  #hangUp(): void {
+  #halfClose(): void {
     if (this.#linger) return;
-    // Not at once: closing a socket with unread data resets it, and the sender could miss our last answers.
+    // Half-close first, and destroy the socket later. Closing it with unread data sends a TCP reset, and the sender
+    // could then lose our last acknowledgements.
     this.#socket.end();
     this.#linger = setTimeout(
       () => (this.#isBusy ? this.#linger?.refresh() : this.#socket.destroy()),
@@ -138,18 +143,26 @@ export class Conversation {
     ).unref();
   }
 
-  /** A sender that takes silence for success will not send a message again, so we must not let go of it. */
+  /**
+   * Whether the sender expects no acknowledgement of success. It will never resend, so storing must be retried here.
+   */
   #isFireAndForget({ header }: Received): boolean {
     return !codesFor(header, STORED, this.#options.singleAck).length;
   }
 
-  /** Once we have hung up nothing can be acknowledged, and a sender that waits for that will send again. */
+  /**
+   * After the connection is half-closed nothing can be acknowledged. So messages whose sender waits for that are
+   * dropped, since it will resend them, and only the fire-and-forget ones are kept.
+   */
   #read(chunk: Buffer): Received[][] {
     const frames = this.#reader.push(chunk).map(messagesOf);
     return this.#linger ? frames.map((messages) => messages.filter((each) => this.#isFireAndForget(each))) : frames;
   }
 
-  /** False where storing failed. The connection must then end, or later messages would overtake the repeats. */
+  /**
+   * Stores and acknowledges the messages. Returns false if storing failed. The connection must then close, or later
+   * messages would overtake those that the sender resends.
+   */
   async #answer(frames: readonly Received[][]): Promise<boolean> {
     const verdict = await this.#store(frames.flat().filter(({ refusal }) => !refusal));
     const answers = frames.flatMap((messages) => {
@@ -161,7 +174,7 @@ export class Conversation {
       // A batch gets its answers in one frame.
       return each.length > 1 && each.flat().length ? [Buffer.concat(each.flat())] : each.flat();
     });
-    // A write after our hang-up would destroy the socket, with the messages that are still unread.
+    // A write to a half-closed socket would destroy it, and lose the messages that are still unread.
     if (answers.length && this.#socket.writable)
       await new Promise((written) => this.#socket.write(Buffer.concat(answers.map(toFrame)), written));
     return verdict === STORED;
@@ -181,7 +194,7 @@ export class Conversation {
     };
     const isStored = await retryUntil(attempt, {
       ...pausing(RETRY_MS),
-      shouldRetry: () => mustWait && !this.#isCutOff,
+      shouldRetry: () => mustWait && !this.#isAborted,
     });
     return isStored ? STORED : UNAVAILABLE;
   }

@@ -1,7 +1,9 @@
-// Sends chosen records of one partition again. Only first writings are sent: a copy stands for its original.
+// Scans one partition, and sends the selected records again. Only originals are sent, never the copies that an earlier
+// replay made of them.
 //
-// An old message cannot overwrite a newer state, since its chart decides. An event that another system put on the
-// matching topic has no chart, so there the later events of its resource follow it again.
+// Resending an old HL7 message or bundle is safe, because its chart keeps the newer state. But an event that another
+// system wrote to the matching topic has no chart. So after such an event, all later events of the same resource are
+// resent too, and subscribers end with the newest state.
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { ignorePermanent } from '../../core/errors.ts';
@@ -20,47 +22,52 @@ import { carriesEvents, copyOf, createOutbox, newEventId } from './copy.ts';
 
 const MAX_IDS_AN_ANSWER = 50_000;
 
-export const sweepCursorSchema = z.object({
+export const resendCursorSchema = z.object({
   span: spanSchema,
-  /** The resources whose later events follow, each with the offset of the first event that this round sent. */
+  /** The resources whose later events must be resent too, each with the offset of the first one sent in this round. */
   sent: z.array(z.tuple([z.string(), z.number()])).default([]),
-  /** Set after the first round: the resources of which the round before sent events. */
+  /** From the second round on: the resources for which the previous round sent events. */
   chased: z.array(z.string()).optional(),
 });
-type SweepCursor = z.infer<typeof sweepCursorSchema>;
+type ResendCursor = z.infer<typeof resendCursorSchema>;
 
-export interface Choice {
-  /** Whether a first writing is to be sent again. */
-  picks(record: StageRecord): Promise<boolean>;
-  /** Whether the record at this offset is known to be picked, without reading it. */
-  picksOffset(offset: number): boolean;
-  toRecord(picked: StageRecord): OutgoingRecord;
-  /** No record at or past this offset is picked. */
+export interface Selection {
+  /** Whether this original record is to be sent again. */
+  selects(record: StageRecord): Promise<boolean>;
+  /** Whether the record at this offset is known to be selected, without reading it. */
+  selectsOffset(offset: number): boolean;
+  toRecord(selected: StageRecord): OutgoingRecord;
+  /** No record at or past this offset is selected. */
   readonly end: number;
 }
 
-export interface Swept {
+export interface ResendPage {
   chosen: number;
   /** How many more were sent, to keep the newest state last. */
   later: number;
-  /** The ids that errors would have, had any of these records or their earlier copies failed in this stage. */
+  /**
+   * The error ids that these records and their earlier copies would have in this stage. The caller closes those that
+   * are open.
+   */
   readonly errorIds: string[];
-  /** Unset when the partition is done. */
-  readonly cursor: SweepCursor | undefined;
+  /** Where to go on. Undefined when the partition is done. */
+  readonly cursor: ResendCursor | undefined;
 }
 
-export const nothingSwept = (): Swept => ({ chosen: 0, later: 0, errorIds: [], cursor: undefined });
+export const emptyPage = (): ResendPage => ({ chosen: 0, later: 0, errorIds: [], cursor: undefined });
 
-interface SweepOptions {
+interface ResendOptions {
   readonly stage: string;
-  readonly choice: Choice;
+  readonly selection: Selection;
   readonly isCounting: boolean;
 }
 
-export const needsFollowing = (stage: string, record: StageRecord): boolean =>
+export const needsLaterEvents = (stage: string, record: StageRecord): boolean =>
   carriesEvents(stage) && !isChartEvent(record);
 
-/** For each subscription apart. They travel in cursors, so they are hashed. */
+/**
+ * Names the resources in a record, separately for each subscription. The names are hashed, since cursors carry them.
+ */
 const resourcesIn = async (context: Context, record: StageRecord): Promise<string[]> => {
   const value = isEncodedEvent(record) ? record.value : await wholeValue(context, record);
   const names = eventsOfRecord({ ...record, value }).map(
@@ -69,10 +76,14 @@ const resourcesIn = async (context: Context, record: StageRecord): Promise<strin
   return names.map((name) => hash('sha256', name, 'base64url').slice(0, 10));
 };
 
-export const sweep = async (context: Context, start: SweepCursor, options: SweepOptions): Promise<Swept> => {
-  const { stage, choice, isCounting } = options;
+export const resendPartition = async (
+  context: Context,
+  start: ResendCursor,
+  options: ResendOptions,
+): Promise<ResendPage> => {
+  const { stage, selection, isCounting } = options;
   const outbox = createOutbox(context);
-  const totals = nothingSwept();
+  const totals = emptyPage();
   let sent = new Map(start.sent);
   let chased = start.chased && new Set(start.chased);
   let next = start.span.from;
@@ -80,7 +91,7 @@ export const sweep = async (context: Context, start: SweepCursor, options: Sweep
 
   const noteCopy = async (copy: StageRecord, { offset }: Position) => {
     const resources = sent.size ? await resourcesOf(copy) : [];
-    if (choice.picksOffset(offset) || resources.some((each) => (sent.get(each) ?? Infinity) <= offset))
+    if (selection.selectsOffset(offset) || resources.some((each) => (sent.get(each) ?? Infinity) <= offset))
       totals.errorIds.push(errorIdOf(stage, copy));
   };
 
@@ -88,21 +99,21 @@ export const sweep = async (context: Context, start: SweepCursor, options: Sweep
     next = record.offset + 1;
     const original = originalOf(record);
     if (original) return chased ? undefined : noteCopy(record, original);
-    const isPicked = !chased && (await choice.picks(record));
+    const isSelected = !chased && (await selection.selects(record));
     const resources =
-      sent.size || chased || (isPicked && needsFollowing(stage, record)) ? await resourcesOf(record) : [];
+      sent.size || chased || (isSelected && needsLaterEvents(stage, record)) ? await resourcesOf(record) : [];
     const follows = resources.some((each) => sent.has(each) || chased?.has(each));
-    if (!isPicked && !follows) return;
+    if (!isSelected && !follows) return;
     totals.errorIds.push(errorIdOf(stage, record));
-    totals[isPicked ? 'chosen' : 'later']++;
-    if (follows || needsFollowing(stage, record))
+    totals[isSelected ? 'chosen' : 'later']++;
+    if (follows || needsLaterEvents(stage, record))
       for (const each of resources) if (!sent.has(each)) sent.set(each, record.offset);
     if (isCounting) return;
     const whole = { ...record, value: await wholeValue(context, record) };
-    await outbox.add(follows ? copyOf(whole, stage, newEventId()) : choice.toRecord(whole));
+    await outbox.add(follows ? copyOf(whole, stage, newEventId()) : selection.toRecord(whole));
   };
 
-  const isDone = () => next >= choice.end && !sent.size && !chased;
+  const isDone = () => next >= selection.end && !sent.size && !chased;
   const mustPause = () => totals.errorIds.length >= MAX_IDS_AN_ANSWER || context.isOutOfTime();
   let span: Span = start.span;
   while (true) {
@@ -110,7 +121,8 @@ export const sweep = async (context: Context, start: SweepCursor, options: Sweep
     await outbox.flush();
     if (isOpen(span) && !isDone()) break;
     if (isCounting || !sent.size) return totals;
-    // A new event may have come in ahead of the copies. Another round, for just their resources, puts it last again.
+    // A new event may have arrived during the scan, and so lie before our copies of older ones. Another round, for just
+    // those resources, resends it after them.
     const { to = span.to } = (await context.reader.spans(span.topic))[span.partition] ?? {};
     [span, chased, sent] = [{ ...span, to }, new Set(sent.keys()), new Map()];
     if (mustPause()) break;

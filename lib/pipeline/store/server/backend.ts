@@ -1,4 +1,4 @@
-// A FHIR server as the place of the charts' resources.
+// The backend that keeps the charts' resources on a FHIR server.
 import { tieOf } from '../../../chart/parts.ts';
 import type { Filed } from '../../../chart/read.ts';
 import { PermanentError } from '../../../core/errors.ts';
@@ -8,15 +8,18 @@ import { search as searchServer } from '../../../fhir/queries.ts';
 import { parseAnswer } from '../../../fhir/read.ts';
 import { addressOf, formatReference, type Resource } from '../../../fhir/resource.ts';
 import type { Attachments } from '../attachments.ts';
+import type { Backend } from '../backend.ts';
 import type { Job } from '../job.ts';
-import type { Place } from '../place.ts';
 import { adopt, currentHolders, type Found, questionsAbout } from './adopt.ts';
 import type { Search } from './import.ts';
 import { lookUp as askServer, type LookUp } from './lookup.ts';
 import { transact } from './transaction.ts';
 import { isOwnVersion, type Seen, writeToServer } from './write.ts';
 
-/** A wrong URL can earn a 400 as well as a bad record can, and must not send every record to the error topic. */
+/**
+ * A wrong server URL can cause a 400, just as a bad record can. This check makes that an outage, so that it does not
+ * send every record to the error topic.
+ */
 const checkUrl = async (client: FhirClient, signal?: AbortSignal): Promise<void> => {
   const { text } = await client.send('metadata?_summary=true', { expect: [400, 404], signal });
   parseAnswer(text, 'CapabilityStatement');
@@ -39,10 +42,10 @@ const seenIn = (filed: readonly Filed[], found: Found): Seen => {
   ]);
 };
 
-export const createServerPlace = (client: FhirClient) => {
+export const createServerBackend = (client: FhirClient) => {
   let isUrlChecked = false;
 
-  return (attachments: Attachments, signal: AbortSignal): Place => {
+  return (attachments: Attachments, signal: AbortSignal): Backend => {
     const checkForOutage = outageCheck(client, 'write', signal);
     const explain = async (error: unknown): Promise<never> => {
       if (error instanceof PermanentError && error.code === 'FHIR_REJECTED' && !isUrlChecked) {
@@ -53,14 +56,14 @@ export const createServerPlace = (client: FhirClient) => {
     };
     const lookUp: LookUp = async (wanted) => {
       const found = await askServer(client, wanted, signal).catch(explain);
-      await attachments.putAway([...new Set([...found.values()].flat())]);
+      await attachments.offload([...new Set([...found.values()].flat())]);
       return found;
     };
     const search: Search = async (type, query, limit) => {
       const found: Resource[] = [];
       try {
         for await (const each of searchServer(client, type, `${query}&_sort=-_lastUpdated`, signal)) {
-          await attachments.putAway(each);
+          await attachments.offload(each);
           if (found.push(each) === limit) break;
         }
       } catch (error) {
@@ -90,7 +93,7 @@ export const createServerPlace = (client: FhirClient) => {
         for (const each of filed) checkVersion(each, storedFor(each), job);
         for (const each of standalone) {
           const stored = storedFor(each);
-          // One that this message wrote may still lack its event.
+          // If an earlier attempt at this message wrote it, its event may still be owed, so it must not be skipped.
           if (stored && !isOwnVersion(stored, job)) directory.set(tieOf(each.node), formatReference(addressOf(stored)));
         }
         const seen = seenIn(filed, found);
@@ -99,7 +102,7 @@ export const createServerPlace = (client: FhirClient) => {
             const stored = mention?.said.number && storedFor(mention);
             return stored ? formatReference(addressOf(stored)) : mention && directory.get(tieOf(mention.node));
           },
-          adopt: (part, enter) => adopt(part, { found, lookUp, search }, enter),
+          adopt: (part, lockGroup) => adopt(part, { found, lookUp, search }, lockGroup),
           write: (revision, chart) => writeToServer(server, revision, { chart, seen, job }),
         };
       },

@@ -1,5 +1,5 @@
-/** Loads each key once, however many ask at a time, and keeps it for `keepMs`. A failure is not kept. */
-export const remember = <Key, Value>(load: (key: Key) => Promise<Value>, keepMs = Number.POSITIVE_INFINITY) => {
+/** Caches `load` by key for `keepMs`. Concurrent calls share one load, and a failure is not cached. */
+export const memoize = <Key, Value>(load: (key: Key) => Promise<Value>, keepMs = Number.POSITIVE_INFINITY) => {
   const kept = new Map<Key, { value: Promise<Value>; until: number }>();
   return (key: Key): Promise<Value> => {
     const known = kept.get(key);
@@ -11,7 +11,7 @@ export const remember = <Key, Value>(load: (key: Key) => Promise<Value>, keepMs 
   };
 };
 
-/** Makes the value at the first call. */
+/** Calls `make` on first use, and returns the same value from then on. */
 export const once = <Value>(make: () => Value): (() => Value) => {
   let made: { value: Value } | undefined;
   return () => {

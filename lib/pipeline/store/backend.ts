@@ -1,4 +1,5 @@
-// The table always has what the messages said. The resources that come of it are kept in the table too, or on a server.
+// A backend keeps the charts' FHIR resources: the chart table by default, or a FHIR server. With either, the chart
+// table keeps the statements from which the resources are built.
 import type { Chart, Revision } from '../../chart/chart.ts';
 import type { Part, Ties } from '../../chart/parts.ts';
 import type { Filed } from '../../chart/read.ts';
@@ -9,28 +10,28 @@ import { type Written, withVersion } from './events.ts';
 import type { Groups } from './groups.ts';
 import type { Job } from './job.ts';
 
-/** What a message has done to a chart. A repeat is of a message that the chart had already. */
+/** What a message has changed in a chart. `isRepeat` means that the same message was stored before. */
 export type Outcome = Pick<Revision, 'changes' | 'named'> & { readonly isRepeat?: boolean };
 
-/** A place's part in storing one message. */
-export interface Placement {
-  /** The reference of what a part only mentions, where it is known that its first event is on its way. */
+/** What a backend does while one message is stored. */
+export interface BackendWriter {
+  /** The reference of a mentioned doctor, ward or the like, if it is already stored and needs no write or event. */
   referenceOf(mention: Part): string | undefined;
-  /** Brings into the chart what the place has already. `enter` locks the part's group, with further ties. */
-  adopt(part: Part, enter: (more?: Ties) => Promise<Chart>): Promise<void>;
-  /** Gives each changed resource its version. */
+  /** Imports into the chart what the backend already has. `lockGroup` locks the part's group, with any further ties. */
+  adopt(part: Part, lockGroup: (more?: Ties) => Promise<Chart>): Promise<void>;
+  /** Writes the changed resources, and gives each its new version. */
   write(outcome: Outcome, chart: Chart): Promise<Written[]>;
 }
 
-export interface Place {
-  /** Where writes show at once, each message is committed by itself. */
+export interface Backend {
+  /** True for a FHIR server. Other clients see its writes at once, so each message is committed by itself. */
   readonly isRemote: boolean;
-  begin(job: Job): Promise<Placement>;
-  /** The newest state. Unset where there is none. */
+  begin(job: Job): Promise<BackendWriter>;
+  /** Reads the resource's newest state, or undefined if the backend does not have it. */
   read(held: Held): Promise<Resource | undefined>;
 }
 
-export const openTablePlace = (groups: Groups, idOf: (name: string) => string): Place => ({
+export const openTableBackend = (groups: Groups, idOf: (name: string) => string): Backend => ({
   isRemote: false,
   read: async (held) => withVersion(held),
   async begin({ standalone }) {
@@ -38,7 +39,8 @@ export const openTablePlace = (groups: Groups, idOf: (name: string) => string): 
     const unknown = standalone.filter((part) => !isStored(part));
     await groups.read([...new Set(unknown.flatMap(({ ties }) => ties.required.map(idOf)))]);
     return {
-      // What another producer asks for by a condition can have any id, which only its section knows.
+      // A resource that another producer creates by a condition can have any id, so its section must be read to learn
+      // it.
       referenceOf: (part) => {
         const [{ said }] = part.filed as [Filed];
         return !said.number && !said.preferredId && isStored(part) ? referenceOf(said) : undefined;

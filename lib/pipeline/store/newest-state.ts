@@ -1,16 +1,17 @@
-// A replayed notification asks for its resource's newest state. It goes out under the group's lock, so in its order.
+// Replaying a failed notification sends the resource's newest state, not the old one. The event is produced while the
+// group is locked, so it cannot overtake a newer version.
 import { type Held, referenceOfHeld } from '../../chart/section.ts';
 import { decodeEvent } from '../../fhir/event.ts';
 import { formatReference } from '../../fhir/resource.ts';
 import { arrivalTimeOf, originOf } from '../../runtime/kafka/event.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
+import type { Backend } from './backend.ts';
 import { toEvent } from './events.ts';
 import type { StoredSection } from './journal.ts';
 import type { GroupServices, LockedGroup } from './locked-group.ts';
-import type { Place } from './place.ts';
 import type { Session } from './session.ts';
 
-/** An order or a report can have gone to another section since its event. */
+/** Looks in the section that the event named, and then in all others, since an order or a report may have moved. */
 const findHeld = async ({ items }: GroupServices, group: LockedGroup, sk: string, reference: string) => {
   const within = (sections: readonly { value: StoredSection }[]) =>
     sections
@@ -25,19 +26,19 @@ const findHeld = async ({ items }: GroupServices, group: LockedGroup, sk: string
   return undefined;
 };
 
-/** Gives the versions that it sent. */
-export const resend = async (
+/** Returns the reference of the version that it sent, or nothing if the resource is gone. */
+export const sendNewestState = async (
   services: GroupServices,
-  place: Place,
+  backend: Backend,
   session: Session,
   record: StageRecord,
 ): Promise<string[]> => {
   const { chart = '', subscriptionId, eventTime, ...asked } = decodeEvent(record);
   const [id = '', sk = ''] = chart.split(' ');
-  const { group } = await session.enter({ required: [id], optional: [] });
+  const { group } = await session.lockGroup({ required: [id], optional: [] });
   await group.commit();
   const [section, held] = (await findHeld(services, group, sk, formatReference(asked))) ?? [];
-  const resource = held && (await place.read(held));
+  const resource = held && (await backend.read(held));
   if (!section || !held || (!resource && !held.isDeleted)) return [];
   const isSame = held.version === asked.versionId;
   const cause = {
