@@ -22,7 +22,7 @@ import { envelopeSize, MAX_ENVELOPE_BYTES, type OutgoingRecord } from './runtime
  *
  * @example
  * createSender(orders, { settings: process.env.ORDERS_SENDER });
- * createSender(orders, { config, kafka: { brokers, ssl: true, sasl } });
+ * createSender(orders, { config, kafka: { brokers, ssl: {}, sasl } });
  */
 export type SenderOptions = {
   /** Its `feeds` say which identifier keys an HL7 v2 message. With `kafka`, its `deployment` names the environment. */
