@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect } from '../../../api/client/connect.ts';
 import { UsageError } from '../../../core/errors.ts';
+import { TOPIC_ROLES } from '../../../pipeline/topology/stages.ts';
 import type { Span } from '../../../runtime/kafka/span.ts';
 import { printJson, remark } from '../../text/terminal.ts';
 import { parsePeriod } from '../../text/time.ts';
@@ -11,8 +12,8 @@ import { PERIOD_OPTIONS, PIPELINE_OPTIONS, parseWholeNumber } from '../operating
 export const operands = '<TOPIC>';
 
 export const description = `\
-Prints a topic's newest records. It joins no group and commits no offset. TOPIC is a name, or one of hl7v2, bundles,
-matching, delivery, errors and audit.`;
+Prints a topic's newest records. It joins no group and commits no offset. TOPIC is a name, or one of these:
+${TOPIC_ROLES.join(', ')}.`;
 
 export const OPTIONS = {
   last: { value: 'N', short: 'n', help: 'The newest N records (default: 10; with --since, all)' },
