@@ -17,6 +17,19 @@ const withoutControlCharacters = (text: string, message: Message): string => {
 const lastStandardName = (segments: readonly string[]): string =>
   segments.findLast((segment) => STANDARD_SEGMENTS.has(segmentNameOf(segment)))?.slice(0, 3) ?? 'MSH';
 
+const notASegment = (segments: readonly string[]): PermanentError => {
+  const position = lastStandardName(segments);
+  const cause = `the line after segment ${segments.length} is not a segment: look for a wrapped line or stray text`;
+  return new PermanentError('HL7_BAD_SEGMENT', `${position}: ${cause}`, { position });
+};
+
+/** The fields whose numbers say whose a message is, and what it is about. */
+const NUMBER_FIELDS = new Set('PID-2 PID-3 PID-18 MRG-1 MRG-3 MRG-5 PV1-19 ORC-2 ORC-3 OBR-2 OBR-3 TXA-12'.split(' '));
+
+/** The rest of a wrapped number, such as `A45`, can pass for a segment, and the number's start is someone else's. */
+const endsInNumber = (line: string, separator: string): boolean =>
+  !line.endsWith(separator) && NUMBER_FIELDS.has(`${line.slice(0, 3)}-${line.split(separator, 21).length - 1}`);
+
 const severalMessages = (where: string): PermanentError =>
   new PermanentError('HL7_SEVERAL_MESSAGES', `MSH: another message begins ${where}`, { position: 'MSH' });
 
@@ -62,17 +75,15 @@ export const splitSegments = (source: string, message: Message): string[] => {
         previousEnd = end;
         continue;
       }
-      if (!/^[A-Z][A-Z0-9]{2}$/.test(name)) {
-        const position = lastStandardName(segments);
-        const cause = `the line after segment ${segments.length} is not a segment: look for a wrapped line or stray text`;
-        throw new PermanentError('HL7_BAD_SEGMENT', `${position}: ${cause}`, { position });
-      }
+      if (!/^[A-Z][A-Z0-9]{2}$/.test(name)) throw notASegment(segments);
       if (!hasStranger && !hasSegmentName(name)) {
         hasStranger = true;
         message.warn(lastStandardName(segments), 'a later line is no standard or Z segment: it may be a wrapped line');
       }
       line = name + line.slice(3);
     }
+    if (!STANDARD_SEGMENTS.has(name) && !/^Z[A-Z]/.test(name) && endsInNumber(previous, separator))
+      throw notASegment(segments);
     if (name === 'MSH' && segments.length) throw severalMessages('after this one: send each alone');
     if (name === 'ADD') {
       const additions = continued.get(segments.length - 1) ?? [];

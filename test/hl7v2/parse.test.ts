@@ -82,6 +82,15 @@ describe('lines', () => {
   test('a wrapped identifier is refused', () =>
     expect(codeOf(() => parse(clean.replace('4711', '47\r11')))).toBe('HL7_BAD_SEGMENT'));
 
+  test.each(['PID|1||12\rA45||Quill', 'PID|1||12\rZ45||Quill', 'PID|1||7\rMRG|12\rABC'])(
+    'so is one whose rest looks like a segment: %j',
+    (segments) => expect(codeOf(() => parse(`MSH|^~\\&|A\r${segments}\r`))).toBe('HL7_BAD_SEGMENT'),
+  );
+
+  test.each(['PID|1||12\rZPD|1', 'PID|1||12||Quill\rA45|1'])('but a site may add a segment: %j', (segments) =>
+    expect(parse(`MSH|^~\\&|A\r${segments}\r`).segments).toHaveLength(3),
+  );
+
   test.each([clean + clean, clean.trimEnd() + clean])('two messages are never read as one', (text) =>
     expect(codeOf(() => parse(text))).toBe('HL7_SEVERAL_MESSAGES'),
   );
