@@ -5,6 +5,7 @@ import { createConverter } from '../lib/convert/converter.ts';
 import { readSettings } from '../lib/core/settings.ts';
 import { logger } from '../lib/core/telemetry.ts';
 import config from '../lib/pipeline/config/bundled.ts';
+import { searchParameters } from '../lib/pipeline/config/bundled-search.ts';
 import { createChannelSender } from '../lib/pipeline/deliver/channel-sender.ts';
 import { openArchive } from '../lib/pipeline/errors/archive.ts';
 import { createFeedLog } from '../lib/pipeline/ingest/feed-log.ts';
@@ -23,6 +24,7 @@ import { giveUpWaiting } from '../lib/runtime/runner/progress.ts';
 
 const settings = {
   topics: readTopics(),
+  searchParameters,
   ...readSettings([
     ...KAFKA_SETTINGS,
     'environment',

@@ -1,4 +1,5 @@
 import { readSettings } from '../lib/core/settings.ts';
+import { searchParameters } from '../lib/pipeline/config/bundled-search.ts';
 import { createMatchStage } from '../lib/pipeline/match/stage.ts';
 import { readTopics } from '../lib/pipeline/topology/stages.ts';
 import { openTable } from '../lib/runtime/aws/table.ts';
@@ -7,5 +8,5 @@ import { stageHandler } from '../lib/runtime/runner/handler.ts';
 const settings = readSettings(['table', 'timezone', 'fhirServerUrl', 'fhirServerSecretArn']);
 
 export const handler = stageHandler(
-  createMatchStage({ ...settings, topics: readTopics(), table: openTable(settings.table) }),
+  createMatchStage({ ...settings, searchParameters, topics: readTopics(), table: openTable(settings.table) }),
 );

@@ -10,6 +10,7 @@ import type { Topics } from '../pipeline/topology/stages.ts';
 import type { Bucket } from '../runtime/aws/bucket.ts';
 import type { Producer } from '../runtime/kafka/producer.ts';
 import type { TopicReader } from '../runtime/kafka/reader.ts';
+import type { CustomParameters } from '../search/definitions.ts';
 import type { HttpAnswer, HttpEvent } from './http.ts';
 import type { ReplayClaim } from './resend/claim.ts';
 
@@ -17,6 +18,7 @@ import type { ReplayClaim } from './resend/claim.ts';
 export interface Services {
   readonly settings: Pick<Settings, 'environment' | 'consumers' | 'timezone' | 'fhirServerUrl'> & {
     readonly topics: Topics;
+    readonly searchParameters?: CustomParameters;
   };
   readonly reader: TopicReader;
   readonly producer: Pick<Producer, 'send'>;

@@ -28,6 +28,8 @@ export type MetricName =
   | 'ErrorsArchived'
   | 'AlertsFailed'
   | 'Matches'
+  /** Stored subscriptions whose criteria are no longer accepted, counted at each batch. */
+  | 'UnreadableSubscriptions'
   | 'Delivered'
   | 'DeliveryFailures'
   | 'NotificationsParked'

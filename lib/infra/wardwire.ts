@@ -8,6 +8,7 @@ import type { LoadedConfig } from '../pipeline/config/load.ts';
 import { checkDeployment, type DeploymentConfig } from '../pipeline/topology/deployment.ts';
 import { faultsIn } from '../pipeline/topology/faults.ts';
 import { BUILT_IN_FUNCTIONS } from '../pipeline/topology/stages.ts';
+import { compileSearchParameters } from '../search/custom.ts';
 import { Bundles } from './bundling/bundles.ts';
 import { DataStack } from './data/stack.ts';
 import { PipelineStack, type PipelineStackProps } from './pipeline/stack.ts';
@@ -60,7 +61,11 @@ export const addWardwire = (scope: Construct, props: WardwireProps = {}): Wardwi
   const { deployment, faults } = checkDeployment({ ...config.deployment, ...overrides });
   faults.push(...codeFaults(config, file));
   const { outdir } = CdkStage.of(scope) ?? (scope as App);
-  const bundles = new Bundles({ configFile: file, codeMapFiles: config.codeMapFiles }, resolve(outdir, 'bundles'));
+  const searchParameters = compileSearchParameters(config.searchParameters);
+  const bundles = new Bundles(
+    { configFile: file, codeMapFiles: config.codeMapFiles, searchParameters },
+    resolve(outdir, 'bundles'),
+  );
   bundles.prepare(BUILT_IN_FUNCTIONS.map((name) => modulePath(`functions/${name}`)));
   const data = new DataStack(scope, deployment, bundles, stackProps);
   return {

@@ -64,10 +64,10 @@ const readPresence: ReadElement<string> = (element, marks) => {
   if (hasValue) marks.push('present');
 };
 
-const findParameter = (resourceType: string, key: string, name: string): Parameter => {
+const findParameter = (resourceType: string, key: string, name: string, options: CriteriaOptions): Parameter => {
   const reason = REFUSED.get(name);
   if (reason) refuse(reason);
-  const parameters = parametersOf(resourceType);
+  const parameters = parametersOf(resourceType, options.searchParameters);
   const parameter =
     parameters.get(name) ??
     refuse(`${resourceType} has no such search parameter${suggestion(name, parameters.keys())}`);
@@ -91,7 +91,7 @@ export const parseClause = (resourceType: string, part: string, options: Criteri
   const key = percentDecoded(writtenKey).trim();
   const [name = ''] = key.split(/[:.]/, 1);
   if (IGNORED.has(name)) return undefined;
-  const parameter = findParameter(resourceType, key, name);
+  const parameter = findParameter(resourceType, key, name, options);
   const modifier = key === name ? undefined : key.slice(name.length + 1);
   const context = { baseUrl: options.baseUrl, timezone: options.timezone, parameter, modifier };
   if (modifier === '') refuseModifier(context);
@@ -102,9 +102,9 @@ export const parseClause = (resourceType: string, part: string, options: Criteri
   if (values.includes('')) refuse('a value is empty');
   if (modifier !== 'missing' || parameter.definition.type === 'composite') {
     const alternatives = values.map((value) => parseValue(value, context));
-    return { part, parameter: name, alternatives, isNegated: modifier === 'not' };
+    return { part, parameter, alternatives, isNegated: modifier === 'not' };
   }
   if (!/^(true|false)$/.test(values.join())) refuse('the value must be true or false');
   const isPresent = equals(parameter.facet('presence', readPresence), 'present');
-  return { part, parameter: name, alternatives: [isPresent], isNegated: values[0] === 'true' };
+  return { part, parameter, alternatives: [isPresent], isNegated: values[0] === 'true' };
 };

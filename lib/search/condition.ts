@@ -1,3 +1,4 @@
+import type { Parameter } from './parameter.ts';
 import type { Facet, Reading } from './reading.ts';
 import { type Comparison, compares, type Span } from './values/span.ts';
 
@@ -27,7 +28,7 @@ export type Condition = TextCondition | RangeCondition | CompositeCondition;
 export interface Clause {
   /** As it was written. */
   readonly part: string;
-  readonly parameter: string;
+  readonly parameter: Parameter;
   readonly alternatives: readonly Condition[];
   /** The clause holds if none of its alternatives does. */
   readonly isNegated: boolean;

@@ -94,7 +94,7 @@ export const coversType = ({ types }: Criteria, resourceType: unknown): boolean 
   typeof resourceType === 'string' && (types ? types.includes(resourceType) : resourceType !== 'Subscription');
 
 export const isDecidedByIdentity = ({ clauses }: Criteria): boolean =>
-  clauses.every(({ parameter }) => parameter === '_id');
+  clauses.every(({ parameter }) => parameter.name === '_id');
 
 /**
  * Evaluates one subscription's criteria. For many, use a `SubscriptionIndex`.

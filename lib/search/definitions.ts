@@ -21,7 +21,17 @@ export interface Path {
 export interface ValueDefinition {
   readonly type: ValueType;
   readonly paths: readonly Path[];
+  /** For a parameter that the configuration declares: how explanations name its paths. */
+  readonly expression?: string;
 }
+
+/**
+ * What `compileSearchParameters` gives: definitions by resource type and name. It is plain JSON.
+ *
+ * @example
+ * const searchParameters: CustomParameters = compileSearchParameters(config.searchParameters);
+ */
+export type CustomParameters = Readonly<Record<string, Readonly<Record<string, ValueDefinition>>>>;
 
 export type Definition =
   | ValueDefinition

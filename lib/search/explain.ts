@@ -2,7 +2,6 @@ import type { JsonObject } from '../fhir/json.ts';
 import { type Clause, satisfies } from './condition.ts';
 import { type Criteria, coversType } from './criteria.ts';
 import type { Path } from './definitions.ts';
-import { type Parameter, parametersOf } from './parameter.ts';
 import { Reading, textOf } from './reading.ts';
 
 /**
@@ -50,6 +49,10 @@ const verdict = ({ part, isNegated }: Clause, holds: boolean, count: number, pla
   return `the value at ${place} ${fits ? 'fits' : 'does not fit'}`;
 };
 
+const isInOtherUnit = ({ parameter, alternatives }: Clause, reading: Reading): boolean =>
+  parameter.definition.type === 'quantity' &&
+  alternatives.every((each) => each.kind === 'range' && !reading.get(each.facet).length);
+
 /**
  * Says of each part of the criteria whether the resource satisfies it, and why.
  *
@@ -64,11 +67,15 @@ export const explain = (criteria: Criteria, resource: object, { showValues = fal
   const reasons: Reason[] = [{ part: head, matches: isCovered, reason: `the resource's type is ${resourceType}` }];
   const reading = new Reading(resource as JsonObject);
   for (const clause of isCovered ? criteria.clauses : []) {
-    const { paths } = parametersOf(resourceType).get(clause.parameter) as Parameter;
+    const { paths, definition } = clause.parameter;
     const found = reading.collect<unknown>(paths, (element, elements) => elements.push(element));
-    const place = paths.map((path) => placeOf(resourceType, path)).join(' or ');
+    const declared = 'expression' in definition ? definition.expression : undefined;
+    const place = declared ?? paths.map((path) => placeOf(resourceType, path)).join(' or ');
     const holds = satisfies(reading, clause);
-    const reason = verdict(clause, holds, found.length, place);
+    const reason =
+      found.length && isInOtherUnit(clause, reading)
+        ? `nothing at ${place} is a number in this unit, or in one that converts to it`
+        : verdict(clause, holds, found.length, place);
     const showsPart = showValues && !found.includes(resource);
     reasons.push({ part: clause.part, matches: holds, reason, ...(showsPart && { found }) });
   }

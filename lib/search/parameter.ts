@@ -1,4 +1,4 @@
-import { type Definition, definitionsOf, type Path } from './definitions.ts';
+import { type CustomParameters, type Definition, definitionsOf, type Path } from './definitions.ts';
 import type { Facet, ReadElement } from './reading.ts';
 
 /** A search parameter of one resource type, or a component of one, with the facets made for it so far. */
@@ -31,14 +31,21 @@ export class Parameter {
   }
 }
 
-const byResourceType = new Map<string, ReadonlyMap<string, Parameter>>();
+type Parameters = ReadonlyMap<string, Parameter>;
 
-export const parametersOf = (resourceType: string): ReadonlyMap<string, Parameter> => {
-  let parameters = byResourceType.get(resourceType);
-  if (!parameters) {
-    const definitions = [...definitionsOf(resourceType)];
-    parameters = new Map(definitions.map(([name, definition]) => [name, new Parameter(name, definition)]));
-    byResourceType.set(resourceType, parameters);
-  }
-  return parameters;
+const toParameters = (definitions: Iterable<[string, Definition]>): Parameters =>
+  new Map([...definitions].map(([name, definition]) => [name, new Parameter(name, definition)]));
+
+// Criteria must share a Parameter to share its facets, and with them the branches of the index.
+const standard = new Map<string, Parameters>();
+const extended = new WeakMap<object, Parameters>();
+
+export const parametersOf = (resourceType: string, custom?: CustomParameters): Parameters => {
+  const ofR4 = standard.get(resourceType) ?? toParameters(definitionsOf(resourceType));
+  standard.set(resourceType, ofR4);
+  const declared = custom?.[resourceType];
+  if (!declared) return ofR4;
+  const all = extended.get(declared) ?? new Map([...ofR4, ...toParameters(Object.entries(declared))]);
+  extended.set(declared, all);
+  return all;
 };

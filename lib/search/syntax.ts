@@ -1,8 +1,9 @@
 import type { Condition } from './condition.ts';
+import type { CustomParameters } from './definitions.ts';
 import type { Parameter } from './parameter.ts';
 
 /**
- * How `parseCriteria` reads references and dates.
+ * How `parseCriteria` reads references and dates, and which parameters it knows beside R4's.
  *
  * @example
  * parseCriteria('Encounter?date=ge2026-03-14', { timezone: 'America/Chicago' });
@@ -12,6 +13,8 @@ export interface CriteriaOptions {
   readonly baseUrl?: string | undefined;
   /** The IANA zone of dates and times that carry no offset. @default 'UTC' */
   readonly timezone?: string | undefined;
+  /** What `compileSearchParameters` gives. Pass the same object for all criteria of one index. */
+  readonly searchParameters?: CustomParameters | undefined;
 }
 
 /** What a value is being parsed for. */

@@ -1,11 +1,12 @@
-// `node scripts/search-parameters/generate.ts` compiles R4's search parameters, so that no specification is loaded at
+// `node scripts/search-parameters/generate.ts` compiles R4's elements and search parameters, so that no specification is loaded at
 // run time. It fails on any parameter that it can neither compile nor find in UNSUPPORTED.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SearchParameter } from 'fhir/r4.d.ts';
 import { packageRoot } from '../../lib/core/paths.ts';
-import type { Definition, Definitions, Path, ValueDefinition, ValueType } from '../../lib/search/definitions.ts';
-import { type Place, resolve, resourceTypes, startAt } from './expressions.ts';
+import type { Definition, Definitions, ValueType } from '../../lib/search/definitions.ts';
+import type { Place } from '../../lib/search/expression.ts';
+import { elements, resourceTypes } from './elements.ts';
 import { PACKAGE, readBundle } from './specification.ts';
 
 const UNSUPPORTED: Readonly<Record<string, string>> = {
@@ -16,25 +17,23 @@ const UNSUPPORTED: Readonly<Record<string, string>> = {
   near: 'R4 leaves the meaning of "near" to each server',
 };
 
-/** The data types that each kind of parameter searches. A choice's other types hold no value for it. */
-const SEARCHED: Readonly<Record<ValueType, readonly string[]>> = {
-  token: ['CodeableConcept', 'Coding', 'Identifier', 'ContactPoint', 'code', 'boolean', 'id', 'string', 'uri'],
-  string: ['string', 'markdown', 'HumanName', 'Address'],
-  reference: ['Reference', 'canonical', 'uri', 'Resource'],
-  uri: ['uri', 'url', 'canonical'],
-  date: ['date', 'dateTime', 'instant', 'Period', 'Timing'],
-  number: ['decimal', 'integer', 'Range'],
-  quantity: ['Quantity', 'Age', 'Duration', 'Money', 'Range', 'SampledData'],
-};
+const write = (name: string, text: string) =>
+  writeFileSync(join(packageRoot, `lib/search/${name}.generated.json`), `${text}\n`);
+
+// A line for each type keeps a diff readable.
+write('elements', JSON.stringify(elements).replace(/"[A-Z]\w+":\{/g, '\n$&'));
+// Imported only now, since it reads the file above.
+const { branchesOf, definitionOf, startAt, toPath, walk } = await import('../../lib/search/expression.ts');
 
 const parameters = readBundle('searchParams', 'SearchParameter');
-const toPath = ({ definedAt: _, ...path }: Place): Path => path;
 
-const compileValue = ({ id, type }: SearchParameter, places: Place[]): ValueDefinition => {
-  const paths = places.filter((place) => SEARCHED[type as ValueType].includes(place.type)).map(toPath);
-  if (!paths.length) throw new Error(`${id} finds no ${type} among ${places.map((place) => place.type)}`);
-  return { type: type as ValueType, paths };
-};
+/** Where `expression` leads from `start`, leaving out its branches for other resource types. */
+const resolve = (expression: string, start: Place, resourceType: string): Place[] =>
+  branchesOf(expression).flatMap(([first = '', ...rest]) => {
+    if (first === '%resource') return walk({ ...startAt(resourceType), fromRoot: true }, rest);
+    if (first === resourceType) return walk(start, rest);
+    return resourceTypes.includes(first) ? [] : walk(start, [first, ...rest]);
+  });
 
 const compileComponents = ({ id, component = [] }: SearchParameter, repeat: Place, base: string) => {
   const expressions = component.map(({ expression }) => expression);
@@ -43,7 +42,10 @@ const compileComponents = ({ id, component = [] }: SearchParameter, repeat: Plac
   return component.map(({ definition }, position) => {
     const parameter = parameters.find(({ url }) => url === definition);
     if (!parameter) throw new Error(`${id} refers to the unknown ${definition}`);
-    return compileValue(parameter, resolve(`${expressions[position]}`, startAt(repeat.definedAt), base));
+    return definitionOf(
+      parameter.type as ValueType,
+      resolve(`${expressions[position]}`, startAt(repeat.definedAt), base),
+    );
   });
 };
 
@@ -54,7 +56,7 @@ const compile = (parameter: SearchParameter, base: string): Definition => {
   // The one expression that computes its value: `lib/search/values/token.ts` does so for this type.
   if (id === 'Patient-deceased') return { type: 'token', paths: [{ steps: [], type: 'deceased' }] };
   const places = resolve(expression, startAt(base), base);
-  if (type !== 'composite') return compileValue(parameter, places);
+  if (type !== 'composite') return definitionOf(type as ValueType, places);
   if (!places[0]) throw new Error(`${id} finds nothing in ${base}`);
   return { type, paths: places.map(toPath), components: compileComponents(parameter, places[0], base) };
 };
@@ -71,7 +73,5 @@ const definitions: Definitions = {
   common: { ...compileAll('Resource'), ...compileAll('DomainResource') },
   resources: Object.fromEntries(resourceTypes.map((type) => [type, compileAll(type)])),
 };
-// A line for each resource type keeps a diff readable.
-const text = JSON.stringify(definitions).replace(/"(?:common|[A-Z]\w+)":\{/g, '\n$&');
-writeFileSync(join(packageRoot, 'lib/search/parameters.generated.json'), `${text}\n`);
+write('parameters', JSON.stringify(definitions).replace(/"(?:common|[A-Z]\w+)":\{/g, '\n$&'));
 console.log(definitions.source);

@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCodeMapFiles } from '../../lib/convert/code-maps.ts';
 import { modulePath } from '../../lib/core/paths.ts';
 import { Bundles } from '../../lib/infra/bundling/bundles.ts';
+import { compileSearchParameters } from '../../lib/search/index.ts';
 import { newDirectory } from './support.ts';
 
 const MESSAGE =
@@ -32,4 +33,29 @@ test('a bundled function maps codes by a CSV file that is no longer there, and f
       display: `Glycémie "à jeun" \\ \${x}`,
     });
   }
+});
+
+test('a bundled function has its search parameters, and loads the library of units only to convert', () => {
+  const entry = join(newDirectory(), 'entry.ts');
+  writeFileSync(
+    entry,
+    `import { createRequire } from 'node:module';
+    import { searchParameters } from ${JSON.stringify(modulePath('lib/pipeline/config/bundled-search'))};
+    import { matches, parseCriteria } from ${JSON.stringify(modulePath('lib/search/index'))};
+    const criteria = parseCriteria('Encounter?stay=gt36||h', { searchParameters });
+    const find = (length) => [
+      matches(criteria, { resourceType: 'Encounter', length }),
+      Object.keys(createRequire(import.meta.url).cache).length,
+    ];
+    console.log(JSON.stringify([find({ value: 48, unit: 'h' }), find({ value: 2, unit: 'd' })]));`,
+  );
+  const searchParameters = compileSearchParameters([
+    { code: 'stay', type: 'quantity', expression: 'Encounter.length' },
+  ]);
+  const index = join(new Bundles({ searchParameters }, newDirectory()).directoryOf(entry), 'index.mjs');
+  expect(JSON.parse(execFileSync(process.execPath, [index]))).toEqual([
+    [true, 0],
+    [true, 1],
+  ]);
+  expect(readFileSync(index, 'utf8')).not.toMatch(/UcumJsonDefs|modifierExtension/);
 });

@@ -7,7 +7,7 @@ import { splitBytes } from '../../hl7v2/splitter.ts';
 import { identifyMessage } from '../../pipeline/ingest/ingest.ts';
 import { readRule } from '../../pipeline/subscriptions/read.ts';
 import { matchingRules, type Rule, whyExcluded } from '../../pipeline/subscriptions/subscription.ts';
-import { explain, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
+import { CriteriaError, explain, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
 import { MAX_PREVIEW_LENGTH } from '../http.ts';
 import { type Context, operation } from '../operation.ts';
 
@@ -15,10 +15,16 @@ const MAX_MESSAGES = 20;
 const MAX_MISSES = 100;
 
 const createMatcher = async ({ registry, settings }: Context) => {
-  const options = { baseUrl: settings.fhirServerUrl, timezone: settings.timezone };
-  const rules = (await registry.list()).map(({ resource }) => {
+  const { fhirServerUrl: baseUrl, timezone, searchParameters } = settings;
+  const rules = (await registry.list()).flatMap(({ resource }) => {
     const rule = readRule({ ...resource });
-    return { rule, criteria: parseCriteria(rule.criteria, options) };
+    try {
+      return { rule, criteria: parseCriteria(rule.criteria, { baseUrl, timezone, searchParameters }) };
+    } catch (error) {
+      // As in the match stage, criteria that name a removed parameter match nothing. The subscription's status says so.
+      if (error instanceof CriteriaError) return [];
+      throw error;
+    }
   });
   const index = new SubscriptionIndex<Rule>();
   for (const { rule, criteria } of rules) index.add(rule.id, criteria, rule);

@@ -1,12 +1,17 @@
 // Runs as a process of its own, since constructs cannot wait and esbuild's plugins need its asynchronous API.
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { modulePath, publicModules } from '../../core/paths.ts';
+import type { CustomParameters } from '../../search/definitions.ts';
+import { UCUM_LIBRARY } from '../../search/values/units.ts';
 
 export interface UserConfig {
   readonly configFile: string | undefined;
   /** The text of the CSV files that it names. */
   readonly codeMapFiles: Readonly<Record<string, string>> | undefined;
+  readonly searchParameters?: CustomParameters;
 }
 
 export interface BuildRequest extends UserConfig {
@@ -14,12 +19,14 @@ export interface BuildRequest extends UserConfig {
   readonly entries: Readonly<Record<string, string>>;
 }
 
-const { entries, configFile, codeMapFiles } = (await json(process.stdin)) as BuildRequest;
+const { entries, configFile, codeMapFiles, searchParameters = {} } = (await json(process.stdin)) as BuildRequest;
 
 const userConfig: Plugin = {
   name: 'user-config',
   setup: ({ onLoad }) =>
-    onLoad({ filter: /bundled\.[jt]s$/ }, ({ path }) => {
+    onLoad({ filter: /bundled(-search)?\.[jt]s$/ }, ({ path }) => {
+      if (path === modulePath('lib/pipeline/config/bundled-search'))
+        return { contents: `export const searchParameters = ${JSON.stringify(searchParameters)};` };
       if (!configFile || path !== modulePath('lib/pipeline/config/bundled')) return undefined;
       // JSON.parse is quicker than a large literal.
       const files = `JSON.parse(${JSON.stringify(JSON.stringify(codeMapFiles ?? {}))})`;
@@ -49,6 +56,23 @@ const options: BuildOptions = {
   logLevel: 'error',
 };
 
-const builds = Object.entries(entries).map(([outdir, index]) => build({ ...options, entryPoints: { index }, outdir }));
+/** Matching cannot wait for an `import()`, so it requires this library by name. Apart, it stays out of a cold start. */
+const buildUcumLibrary = (outdir: string) =>
+  build({
+    entryPoints: [createRequire(import.meta.url).resolve(UCUM_LIBRARY)],
+    outfile: join(outdir, 'node_modules', UCUM_LIBRARY, 'index.js'),
+    bundle: true,
+    minify: true,
+    platform: 'node',
+    logLevel: 'error',
+  });
+
+const builds = Object.entries(entries).map(async ([outdir, index]) => {
+  const { metafile } = await build({ ...options, entryPoints: { index }, outdir, metafile: true });
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+  const units = modulePath('lib/search/values/units');
+  if (inputs.some(([path, { bytesInOutput }]) => bytesInOutput && resolve(path) === units))
+    await buildUcumLibrary(outdir);
+});
 // esbuild has printed each fault with its file and line.
 if ((await Promise.allSettled(builds)).some(({ status }) => status === 'rejected')) process.exitCode = 1;

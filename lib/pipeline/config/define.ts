@@ -1,4 +1,5 @@
 import type { ConversionConfig } from '../../convert/config.ts';
+import type { SearchParameterConfig } from '../../search/custom.ts';
 import type { ListenerConfig } from '../listener/config.ts';
 import type { RoutesConfig } from '../routes/definition.ts';
 import type { DeploymentConfig } from '../topology/deployment.ts';
@@ -13,6 +14,8 @@ export interface WardwireConfig extends ConversionConfig, RoutesConfig {
   readonly deployment?: DeploymentConfig;
   /** Deploys the MLLP listener. */
   readonly listener?: ListenerConfig;
+  /** Parameters that criteria may use beside R4's, such as one on an extension. */
+  readonly searchParameters?: readonly SearchParameterConfig[];
 }
 
 /**

@@ -10,7 +10,7 @@ import { formatReference } from '../../fhir/resource.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import { connectFhirServer, type FhirServerSettings } from '../../runtime/fhir-server.ts';
 import type { Note, Output, Stage, StageRecord } from '../../runtime/kafka/stage.ts';
-import type { SubscriptionIndex } from '../../search/index.ts';
+import type { CustomParameters, SubscriptionIndex } from '../../search/index.ts';
 import { indexOfSubscriptions } from '../subscriptions/copies.ts';
 import type { Rule } from '../subscriptions/subscription.ts';
 import { matchingRules } from '../subscriptions/subscription.ts';
@@ -20,6 +20,7 @@ interface MatchStageOptions extends FhirServerSettings {
   readonly table: Table;
   readonly topics: Pick<Topics, 'delivery'>;
   readonly timezone?: string | undefined;
+  readonly searchParameters?: CustomParameters;
 }
 
 interface Matched {
@@ -70,9 +71,15 @@ const resourceReader = (server: FhirClient, signal: AbortSignal) => {
   return (event: ResourceEvent) => withResource(server, event, signal).catch(checkForOutage);
 };
 
-export const createMatchStage = ({ table, topics, timezone, ...settings }: MatchStageOptions): Stage => {
+export const createMatchStage = ({
+  table,
+  topics,
+  timezone,
+  searchParameters,
+  ...settings
+}: MatchStageOptions): Stage => {
   const server = connectFhirServer(settings);
-  const currentIndex = indexOfSubscriptions(table, { timezone, baseUrl: settings.fhirServerUrl });
+  const currentIndex = indexOfSubscriptions(table, { timezone, searchParameters, baseUrl: settings.fhirServerUrl });
 
   return {
     async open({ signal }) {

@@ -4,6 +4,7 @@ import { createSecureContext } from 'node:tls';
 import { isObject, type JsonObject } from '../../fhir/json.ts';
 import type { ClientCredentials } from '../../fhir/oauth.ts';
 import { createAddressGuard } from '../../runtime/http/address-guard.ts';
+import type { CustomParameters } from '../../search/definitions.ts';
 import { EXTENSIONS, extensionReader, extensionsOf } from './extensions.ts';
 
 /** Certificates and keys are in PEM. */
@@ -44,6 +45,7 @@ export interface Policy {
   /** Unset where Kafka cannot be asked. Delivery checks again, and parks what has no topic. */
   readonly topicExists?: ((topic: string) => Promise<boolean>) | undefined;
   readonly fhirServerUrl?: string | undefined;
+  readonly searchParameters?: CustomParameters | undefined;
 }
 
 const JSON_TYPE = /^application\/(fhir\+json|json\+fhir|json)( *;[ -~]*)?$/i;

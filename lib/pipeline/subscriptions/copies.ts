@@ -2,7 +2,7 @@
 
 import { finishAll } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
-import { logger } from '../../core/telemetry.ts';
+import { count, logger } from '../../core/telemetry.ts';
 import type { Table } from '../../runtime/aws/table.ts';
 import { queryAll } from '../../runtime/aws/table.ts';
 import { type CriteriaOptions, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
@@ -48,15 +48,21 @@ const shardCopies = <Copy>(
 export const indexOfSubscriptions = (table: Table, options: CriteriaOptions) => {
   const index = new SubscriptionIndex<Rule>();
   const indexed = new Map<string, Map<string, string>>();
+  const unreadable = new Set<string>();
   const open = shardCopies(table, ['sk', 'matching'], (items, shard) => {
     const [before, now] = [indexed.get(shard), new Map(items.map(({ sk, matching }) => [sk, matching]))];
-    for (const [id, matching] of before ?? []) if (now.get(id) !== matching) index.remove(id);
+    for (const [id, matching] of before ?? []) {
+      if (now.get(id) === matching) continue;
+      index.remove(id);
+      unreadable.delete(id);
+    }
     for (const [id, matching] of now)
       try {
         if (before?.get(id) === matching) continue;
         const rule: Rule = JSON.parse(matching);
         if (!rule.isOff) index.add(id, parseCriteria(rule.criteria, options), rule);
       } catch (error) {
+        unreadable.add(id);
         // The error's message is not logged, because it quotes the criteria, which may name a patient.
         logger.error('A stored subscription cannot be read, and matches nothing', { id, cause: (error as Error).name });
       }
@@ -64,6 +70,7 @@ export const indexOfSubscriptions = (table: Table, options: CriteriaOptions) => 
   });
   return async (signal?: AbortSignal): Promise<SubscriptionIndex<Rule>> => {
     await finishAll(SHARDS.map(await open(signal)));
+    if (unreadable.size) count('UnreadableSubscriptions', unreadable.size);
     return index;
   };
 };

@@ -20,7 +20,7 @@ import {
 import { readRule } from './read.ts';
 import { hideSecrets, recipientsOf, restoreSecrets } from './secrets.ts';
 import { SubscriptionError, whyStopped } from './subscription.ts';
-import { validateSubscription } from './validate.ts';
+import { criteriaProblems, validateSubscription } from './validate.ts';
 
 export interface SubscriptionView extends Health {
   /** With its secrets hidden, and its true `status`, `error` and `meta`. */
@@ -28,12 +28,16 @@ export interface SubscriptionView extends Health {
   readonly isPaused: boolean;
 }
 
-const viewOf = (item: SubscriptionItem, health: Health = { parked: 0 }): SubscriptionView => {
+const viewOf = (item: SubscriptionItem, policy: Policy, health: Health = { parked: 0 }): SubscriptionView => {
   const shown = JSON.parse(item.shown) as SubscriptionResource;
   const meta = { ...shown.meta, versionId: `${item.version}`, lastUpdated: new Date(item.updatedAt).toISOString() };
-  const running = health.error ? 'error' : 'active';
-  const status = whyStopped(JSON.parse(item.matching)) ? 'off' : running;
-  return { ...health, resource: { ...shown, meta, status, error: health.error }, isPaused: item.isPaused };
+  const isStopped = whyStopped(JSON.parse(item.matching));
+  // Criteria that were accepted can be refused now, if the configuration has lost a search parameter.
+  const [refusal] = isStopped ? [] : criteriaProblems(shown.criteria, policy);
+  const error = refusal ? `It matches nothing under this configuration. ${refusal}` : health.error;
+  const running = error ? 'error' : 'active';
+  const status = isStopped ? 'off' : running;
+  return { ...health, error, resource: { ...shown, meta, status, error }, isPaused: item.isPaused };
 };
 
 const changedMeanwhile = (id: string) =>
@@ -44,7 +48,7 @@ export type Registry = ReturnType<typeof createRegistry>;
 /** The stored subscriptions. Methods that take an id give `undefined` where there is no such subscription. */
 export const createRegistry = (table: Table, policy: Policy) => {
   const find = async (id: unknown) => (isId(id) ? readItem(table, id) : undefined);
-  const view = async (item: SubscriptionItem) => viewOf(item, (await readHealth(table)).get(item.sk));
+  const view = async (item: SubscriptionItem) => viewOf(item, policy, (await readHealth(table)).get(item.sk));
 
   const itemOf = async (given: unknown, previous?: SubscriptionItem): Promise<SubscriptionItem> => {
     if (!isObject(given)) throw new SubscriptionError(undefined, ['it must be a JSON object']);
@@ -96,7 +100,7 @@ export const createRegistry = (table: Table, policy: Policy) => {
         ...SHARDS.map((shard) => queryAll<SubscriptionItem>(table, { pk: partitionKeyOf(shard), attributes })),
       ]);
       const items = shards.flat().sort((one, other) => (one.sk < other.sk ? -1 : 1));
-      return items.map((item) => viewOf(item, health.get(item.sk)));
+      return items.map((item) => viewOf(item, policy, health.get(item.sk)));
     },
 
     /** Creates or replaces. Throws a `SubscriptionError`, or SUBSCRIPTION_CONFLICT where `ifVersion` is not current. */

@@ -9,9 +9,9 @@ import { type Subscription, SubscriptionError } from './subscription.ts';
 
 const MAX_SUBSCRIPTION_BYTES = 100_000;
 
-const criteriaProblems = (criteria: unknown, baseUrl: string | undefined): string[] => {
+export const criteriaProblems = (criteria: unknown, { fhirServerUrl: baseUrl, searchParameters }: Policy): string[] => {
   try {
-    if (typeof criteria === 'string') parseCriteria(criteria, { baseUrl });
+    if (typeof criteria === 'string') parseCriteria(criteria, { baseUrl, searchParameters });
     return [];
   } catch (error) {
     if (error instanceof PermanentError) return [error.message];
@@ -26,7 +26,7 @@ export const validateSubscription = async (resource: JsonObject, policy: Policy)
   const problems = Object.entries(hideSecrets(resource).secrets).flatMap(([place, value]) =>
     value === HIDDEN ? `${place} needs its real value: a hidden one is only kept while the URLs stay the same` : [],
   );
-  problems.push(...strayExtensions(resource), ...criteriaProblems(resource.criteria, policy.fhirServerUrl));
+  problems.push(...strayExtensions(resource), ...criteriaProblems(resource.criteria, policy));
   const subscription = subscriptionOf(resource, problems);
   const { channel, sendsLatestVersion, isOff } = subscription;
   if (sendsLatestVersion && !policy.fhirServerUrl) problems.push('deliver-latest-version needs a FHIR server');

@@ -1,14 +1,17 @@
+import { UCUM } from '../../convert/datatypes/code-systems.ts';
 import { type Facet, property, textOf } from '../reading.ts';
 import { type ParseValue, refuse, refuseModifier, split, unescaped, type ValueContext } from '../syntax.ts';
 import { type Comparison, hullOf, justAbove, justBelow, type Span, takePrefix } from './span.ts';
+import { type Convert, conversionsTo, isPlainlyUcum } from './units.ts';
 
 const DECIMAL = /^([+-]?(?=\.?\d)\d{0,40})(?:\.(\d{1,40}))?(?:[eE]([+-]?\d{1,2}))?$/;
 const CURRENCIES = 'urn:iso:std:iso:4217';
+const NUMBERS = ['decimal', 'integer', 'positiveInt', 'unsignedInt'];
 
-/** A span, and the Quantity that gives its unit. */
-interface Measure extends Span {
-  readonly quantity: unknown;
-}
+/** How to bring a Quantity's numbers into the criteria's unit. Unset where that cannot be done. */
+type ConversionOf = (quantity: unknown) => Convert | undefined;
+
+const unchanged: Convert = (value) => value;
 
 const parseComparison = (value: string): Comparison => {
   const [prefix, text] = takePrefix(value);
@@ -30,46 +33,53 @@ const numberOf = (value: unknown): number => {
   return Number.isFinite(value) ? (value as number) : Number.NaN;
 };
 
-const quantityOf = (quantity: unknown): Measure => {
-  const value = numberOf(property(quantity, 'value'));
+/** NaN where it has no number, or its unit does not convert. */
+const amountOf = (quantity: unknown, conversionOf: ConversionOf, unitHolder = quantity): number =>
+  conversionOf(unitHolder)?.(numberOf(property(quantity, 'value'))) ?? Number.NaN;
+
+const quantityOf = (quantity: unknown, conversionOf: ConversionOf): Span => {
+  const value = amountOf(quantity, conversionOf);
   switch (Number.isNaN(value) || property(quantity, 'comparator')) {
     case '<':
-      return { low: -Infinity, high: justBelow(value), quantity };
+      return { low: -Infinity, high: justBelow(value) };
     case '<=':
-      return { low: -Infinity, high: value, quantity };
+      return { low: -Infinity, high: value };
     case '>':
-      return { low: justAbove(value), high: Infinity, quantity };
+      return { low: justAbove(value), high: Infinity };
     case '>=':
-      return { low: value, high: Infinity, quantity };
+      return { low: value, high: Infinity };
     default:
-      return { low: value, high: value, quantity };
+      return { low: value, high: value };
   }
 };
 
-const rangeOf = (range: unknown): Measure | undefined => {
+const unitOf = (quantity: unknown) => textOf(property(quantity, 'code')) ?? textOf(property(quantity, 'unit'));
+
+/** An end that has no unit takes the other's. */
+const rangeOf = (range: unknown, conversionOf: ConversionOf): Span | undefined => {
   const [from, to] = [property(range, 'low'), property(range, 'high')];
-  const [low, high] = [property(from, 'value'), property(to, 'value')];
-  if (low === undefined && high === undefined) return undefined;
-  return {
-    low: low === undefined ? -Infinity : numberOf(low),
-    high: high === undefined ? Infinity : numberOf(high),
-    quantity: low === undefined ? to : from,
-  };
+  const endAt = (end: unknown, other: unknown) =>
+    property(end, 'value') === undefined ? undefined : amountOf(end, conversionOf, unitOf(end) ? end : other);
+  const [low, high] = [endAt(from, to), endAt(to, from)];
+  return low === undefined && high === undefined ? undefined : { low: low ?? -Infinity, high: high ?? Infinity };
 };
 
-const samplesOf = (sampled: unknown): Measure => {
+const samplesOf = (sampled: unknown, conversionOf: ConversionOf): Span | undefined => {
   const quantity = property(sampled, 'origin');
   const [origin, factor] = [numberOf(property(quantity, 'value')), numberOf(property(sampled, 'factor') ?? 1)];
   const points = (textOf(property(sampled, 'data'))?.match(/\S+/g) ?? []).map((each) => origin + factor * Number(each));
-  return { ...hullOf(points.filter(Number.isFinite).map((point) => ({ low: point, high: point }))), quantity };
+  const { low, high } = hullOf(points.filter(Number.isFinite).map((point) => ({ low: point, high: point })));
+  const convert = conversionOf(quantity);
+  return convert && { low: convert(low), high: convert(high) };
 };
 
-const measureOf = (element: unknown, type: string): Measure | undefined => {
-  if (type === 'decimal' || type === 'integer') return quantityOf({ value: element });
-  if (type === 'Range') return rangeOf(element);
-  if (type === 'SampledData') return samplesOf(element);
-  if (type !== 'Money') return quantityOf(element);
-  return quantityOf({ value: property(element, 'value'), system: CURRENCIES, code: property(element, 'currency') });
+const spanOf = (element: unknown, type: string, conversionOf: ConversionOf): Span | undefined => {
+  if (NUMBERS.includes(type)) return quantityOf({ value: element }, conversionOf);
+  if (type === 'Range') return rangeOf(element, conversionOf);
+  if (type === 'SampledData') return samplesOf(element, conversionOf);
+  if (type !== 'Money') return quantityOf(element, conversionOf);
+  const money = { value: property(element, 'value'), system: CURRENCIES, code: property(element, 'currency') };
+  return quantityOf(money, conversionOf);
 };
 
 const hasUnit = (quantity: unknown, system: string, code: string): boolean => {
@@ -77,12 +87,36 @@ const hasUnit = (quantity: unknown, system: string, code: string): boolean => {
   return !code || property(quantity, 'code') === code || (!system && property(quantity, 'unit') === code);
 };
 
-/** Each unit has its own facet, so that the index never offers a value in another unit. */
-const measuresIn = ({ parameter }: ValueContext, system = '', code = ''): Facet<Measure> =>
-  parameter.facet<Measure>(JSON.stringify([system, code]), (element, measures, { type }) => {
-    const measure = measureOf(element, type);
-    if (measure && measure.low <= measure.high && hasUnit(measure.quantity, system, code)) measures.push(measure);
+/** Most HL7 v2 senders write `kg` and name no system. Criteria that name none either take that for UCUM. */
+const ucumCodeOf = (quantity: unknown, searchedSystem: string): string | undefined => {
+  const system = property(quantity, 'system');
+  if (system === UCUM) return textOf(property(quantity, 'code'));
+  const unit = system || searchedSystem ? undefined : unitOf(quantity);
+  return unit && isPlainlyUcum(unit) ? unit : undefined;
+};
+
+const conversionInto = (system: string, code: string): ConversionOf => {
+  const isUcum = code && (system ? system === UCUM : isPlainlyUcum(code));
+  const conversionFrom = isUcum ? conversionsTo(code) : undefined;
+  return (quantity) => {
+    if (hasUnit(quantity, system, code)) return unchanged;
+    const from = conversionFrom && ucumCodeOf(quantity, system);
+    return from ? conversionFrom(from) : undefined;
+  };
+};
+
+/**
+ * Each unit of the criteria has its own facet, which gives a resource's values in that unit. So a value is converted once
+ * for all subscriptions, and the search value keeps the precision with which it was written.
+ */
+const measuresIn = ({ parameter }: ValueContext, system = '', code = ''): Facet<Span> => {
+  let conversionOf: ConversionOf | undefined;
+  return parameter.facet<Span>(JSON.stringify([system, code]), (element, spans, { type }) => {
+    conversionOf ??= conversionInto(system, code);
+    const span = spanOf(element, type, conversionOf);
+    if (span && span.low <= span.high) spans.push(span);
   });
+};
 
 export const parseNumber: ParseValue = (value, context) => {
   if (context.modifier) refuseModifier(context);

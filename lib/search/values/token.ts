@@ -21,6 +21,11 @@ const add = (system: unknown, code: unknown, key: Key, keys: string[]): void => 
   keys.push(key(textOf(system) ?? '', textOf(code) ?? ''));
 };
 
+/** A search value is put in lower case only where its parameter holds nothing but such texts, so both forms are kept. */
+const addCaseless = (system: unknown, text: string | undefined, key: Key, keys: string[]): void => {
+  for (const form of new Set([text, text?.toLowerCase()])) add(system, form, key, keys);
+};
+
 const addTokens = (element: unknown, { type, systems }: Path, key: Key, keys: string[]): void => {
   switch (type) {
     case 'CodeableConcept':
@@ -38,10 +43,10 @@ const addTokens = (element: unknown, { type, systems }: Path, key: Key, keys: st
       break;
     case 'ContactPoint':
       for (const system of ['', property(element, 'system')])
-        add(system, textOf(property(element, 'value'))?.toLowerCase(), key, keys);
+        addCaseless(system, textOf(property(element, 'value')), key, keys);
       break;
     case 'string':
-      add('', textOf(element)?.toLowerCase(), key, keys);
+      addCaseless('', textOf(element), key, keys);
       break;
     case 'boolean':
       if (typeof element === 'boolean') add('', String(element), key, keys);

@@ -12,6 +12,7 @@ import { createTopicReader } from '../../runtime/kafka/reader.ts';
 import { scanAll } from '../../runtime/kafka/scan.ts';
 import { sizeOf } from '../../runtime/kafka/span.ts';
 import type { StageRecord } from '../../runtime/kafka/stage.ts';
+import type { CustomParameters } from '../../search/definitions.ts';
 import type { LocalPipeline } from './pipeline.ts';
 
 export type Operator = ReturnType<typeof operate>;
@@ -41,7 +42,7 @@ const SETTINGS = [
 const sum = (counts: Iterable<number>) => [...counts].reduce((total, count) => total + count, 0);
 
 /** Reaches into a running pipeline with full rights, by the settings that its functions were given. */
-export const operate = (pipeline: LocalPipeline) => {
+export const operate = (pipeline: LocalPipeline, searchParameters?: CustomParameters) => {
   const { cluster } = pipeline;
   const environments = pipeline.fleet.functions.values().map(({ spec }) => spec.environment);
   const environment = Object.assign({}, ...environments);
@@ -69,7 +70,7 @@ export const operate = (pipeline: LocalPipeline) => {
     topicExists,
     countRecords: async (topic: string) => sizeOf(await reader.spans(topic)),
     archive: openArchive(bucket),
-    subscriptions: createRegistry(table, { ...settings, topicExists }),
+    subscriptions: createRegistry(table, { ...settings, topicExists, searchParameters }),
 
     /** Visits all of a topic, each partition in order, with large bodies fetched. */
     async scan(topic: string, visit: (record: StageRecord) => void): Promise<void> {

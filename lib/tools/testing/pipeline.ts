@@ -14,7 +14,7 @@ import { readRule } from '../../pipeline/subscriptions/read.ts';
 import type { Rule } from '../../pipeline/subscriptions/subscription.ts';
 import { matchingRules } from '../../pipeline/subscriptions/subscription.ts';
 import type { OutgoingRecord } from '../../runtime/kafka/record.ts';
-import { parseCriteria, SubscriptionIndex } from '../../search/index.ts';
+import { compileSearchParameters, parseCriteria, SubscriptionIndex } from '../../search/index.ts';
 import { readSubscriptionsFile } from '../../search/subscriptions-file.ts';
 import { allOfType, type Chart, findChart, type ResourceOfType } from './chart.ts';
 import { memoryBucket, memoryChartTable } from './storage.ts';
@@ -101,7 +101,8 @@ export interface MemoryPipeline {
   all<Type extends FhirResource['resourceType']>(type: Type): ResourceOfType<Type>[];
 }
 
-const indexSubscriptions = async ({ subscriptions = [], timezone }: MemoryPipelineOptions) => {
+const indexSubscriptions = async ({ subscriptions = [], timezone }: MemoryPipelineOptions, config: WardwireConfig) => {
+  const searchParameters = compileSearchParameters(config.searchParameters);
   const listed =
     typeof subscriptions === 'string'
       ? (await readSubscriptionsFile(subscriptions)).map(({ resource }) => resource)
@@ -109,7 +110,7 @@ const indexSubscriptions = async ({ subscriptions = [], timezone }: MemoryPipeli
   const index = new SubscriptionIndex<Rule>();
   for (const subscription of listed) {
     const rule = readRule({ resourceType: 'Subscription', ...subscription });
-    index.add(rule.id, parseCriteria(rule.criteria, { timezone }), rule);
+    index.add(rule.id, parseCriteria(rule.criteria, { timezone, searchParameters }), rule);
   }
   return index;
 };
@@ -152,7 +153,7 @@ const openCharts = () => {
 export const createMemoryPipeline = async (options: MemoryPipelineOptions = {}): Promise<MemoryPipeline> => {
   const config = typeof options.config === 'object' ? options.config : (await loadConfig(options.config)).config;
   const converter = createConverter({ config, timezone: options.timezone });
-  const subscriptions = await indexSubscriptions(options);
+  const subscriptions = await indexSubscriptions(options, config);
   const store = openCharts();
   const resources = new Map<string, FhirResource>();
 

@@ -1,8 +1,11 @@
+import { preview } from '../../../lib/api/operations/preview.ts';
+import { createConverter } from '../../../lib/convert/converter.ts';
 import { encodeEvent } from '../../../lib/fhir/event.ts';
 import { createMatchStage } from '../../../lib/pipeline/match/stage.ts';
 import { subscriptionKeyOf } from '../../../lib/pipeline/subscriptions/items.ts';
 import { createRegistry } from '../../../lib/pipeline/subscriptions/registry.ts';
 import { openTable, writeAll } from '../../../lib/runtime/aws/table.ts';
+import { compileSearchParameters } from '../../../lib/search/index.ts';
 import { jsonAnswer, serve } from '../../../lib/tools/local/http.ts';
 import { startAws } from '../../support/aws.ts';
 import { stageHarness } from '../../support/stage.ts';
@@ -92,4 +95,30 @@ test('a missing payload is read from the server, and is never dropped', async ()
   const serverless = await setUp([]);
   await serverless.run([record]);
   expect(serverless.errors()).toMatchObject([{ code: 'EVENT_WITHOUT_RESOURCE' }]);
+});
+
+test('a subscription whose parameter has left the configuration matches nothing, says so, and comes back', async () => {
+  const searchParameters = compileSearchParameters([
+    { code: 'state', type: 'token', expression: 'Observation.status' },
+  ]);
+  const { table, registry, matchesOf } = await setUp([subscription('plain', 'Observation')]);
+  const own = subscription('own', 'Observation?state=final');
+  await expect(registry.put(own)).rejects.toThrow('no such search parameter');
+  const declaring = createRegistry(table, { allowedEndpoints: [], topics, searchParameters });
+  expect((await declaring.put(own)).resource.status).toBe('active');
+
+  expect(await matchesOf(ours())).toEqual(['plain']);
+  const [{ resource }] = await registry.list();
+  expect(resource).toMatchObject({ status: 'error', error: expect.stringMatching(/matches nothing.*"state"/) });
+  const text = 'MSH|^~\\&|LAB|WARD|||20270102||ORU^R01|1|P|2.5\rPID|1||7^^^WARD^MR\rOBR|1|1|1|P\rOBX|1|NM|A||1||||||F';
+  const previewed = async (settings) => {
+    const context = { registry, settings, converter: createConverter({ timezone: 'UTC' }) };
+    const { messages } = await preview.run({ text, encoding: 'utf8' }, context);
+    return messages[0].matches.map((match) => match.subscription);
+  };
+  expect([await previewed({}), await previewed({ searchParameters })]).toEqual([['plain'], ['own', 'plain']]);
+
+  const restored = stageHarness(createMatchStage({ table, topics, searchParameters }));
+  await restored.run([ours()]);
+  expect(restored.outputs()).toHaveLength(2);
 });

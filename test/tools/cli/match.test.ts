@@ -158,3 +158,18 @@ test('--explain escapes the characters that steer a terminal', () => {
   const args = [join(packageRoot, 'bin/wardwire.js'), 'match', '--subscriptions', 's.json', '--explain'];
   expect(`${spawnSync(process.execPath, args, { cwd: folder, input }).stdout}`).toContain('"\\u009b\\u202e"');
 });
+
+test("matches by the configuration's own parameters, and refuses a wrong one", () => {
+  const declare = (expression) => {
+    const searchParameters = [{ code: 'stay', type: 'quantity', expression }];
+    writeFileSync(join(folder, 'own.config.ts'), `export default ${JSON.stringify({ searchParameters })};`);
+  };
+  const visit = { resourceType: 'Encounter', id: 'e1', length: { value: 2, unit: 'd' } };
+  const run = (...options) =>
+    match([subscription('long', 'Encounter?stay=gt36||h')], [visit], '--config', 'own.config.ts', ...options);
+  declare('Encounter.length');
+  expect(run().pairs).toEqual(['long Encounter/e1']);
+  expect(run('--explain').lines[0].reasons[1].reason).toBe('the value at Encounter.length fits');
+  declare('Encounter.lenght');
+  expect(run()).toMatchObject({ status: 2, stderr: expect.stringContaining('did you mean length?') });
+});

@@ -98,6 +98,10 @@ const watchFailures = (platform: Platform): void => {
     meaning: 'Records failed, and were archived.',
     metric: ownMetric(platform, 'forward-errors', 'ErrorsArchived'),
   });
+  alarms.add('subscription-unreadable', {
+    meaning: 'A stored subscription matches nothing, because its criteria are no longer accepted.',
+    metric: ownMetric(platform, 'match', 'UnreadableSubscriptions'),
+  });
   alarms.add('parked', {
     meaning: 'Notifications have waited for a subscriber for a quarter of an hour.',
     metric: ownMetric(platform, 'tick', 'ParkedBacklog', { statistic: 'Maximum' }),

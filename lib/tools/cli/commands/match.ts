@@ -3,6 +3,8 @@ import { zoneNamed } from '../../../convert/datatypes/zone.ts';
 import { PermanentError, UsageError } from '../../../core/errors.ts';
 import { eventsOfJson } from '../../../fhir/decode.ts';
 import type { ResourceEvent } from '../../../fhir/event.ts';
+import { loadConfig } from '../../../pipeline/config/load.ts';
+import { compileSearchParameters } from '../../../search/custom.ts';
 import { resourceTypes } from '../../../search/definitions.ts';
 import { splitJson } from '../../../search/json-splitter.ts';
 import { remark } from '../../text/terminal.ts';
@@ -22,6 +24,7 @@ export const OPTIONS = {
   subscriptions: { value: 'FILE', help: 'R4 Subscriptions, as NDJSON, JSON, an array or a Bundle' },
   explain: { help: 'Say for every subscription and resource why it did or did not match' },
   only: { value: 'ID', help: 'Try only this subscription' },
+  config: { value: 'FILE', help: 'Search parameters of your own (default: wardwire.config.ts, if there is one)' },
   timezone: { value: 'ZONE', help: 'The IANA zone of dates without an offset (default: UTC)' },
   'base-url': { value: 'URL', help: 'The FHIR server whose absolute references equal their relative forms' },
 } as const;
@@ -75,7 +78,8 @@ export const run = async (values: Values<typeof OPTIONS>, named: string[]): Prom
   if (timezone !== undefined) zoneNamed(timezone);
   await Promise.all(files.map(sizeOf));
 
-  const rules = (await loadRules(subscriptions, { timezone, baseUrl })).filter(
+  const searchParameters = compileSearchParameters((await loadConfig(values.config)).config.searchParameters);
+  const rules = (await loadRules(subscriptions, { timezone, baseUrl, searchParameters })).filter(
     ({ rule }) => rule.id === (only ?? rule.id),
   );
   if (only && !rules.length) throw new UsageError(`${subscriptions} holds no subscription ${only}`);

@@ -3,6 +3,7 @@ import type { FhirResource } from 'fhir/r4.d.ts';
 import { createConverter } from '../../../convert/converter.ts';
 import { PermanentError, UsageError } from '../../../core/errors.ts';
 import { loadConfig } from '../../../pipeline/config/load.ts';
+import { compileSearchParameters } from '../../../search/custom.ts';
 import { readSubscriptionsFile } from '../../../search/subscriptions-file.ts';
 import { EXAMPLE_FEED, startExampleSubscriber } from '../../local/example.ts';
 import { type Operator, operate } from '../../local/operator.ts';
@@ -43,6 +44,7 @@ export const withSession = async <Result>(
   await Promise.all(files.map(sizeOf));
   const { config } = await loadConfig(options.configFile);
   const converter = createConverter({ config, timezone: values.timezone });
+  const searchParameters = compileSearchParameters(config.searchParameters);
   const own = values.subscriptions ? await readSubscriptionsFile(values.subscriptions) : [];
   const secrets = await readNamedFiles('--secret ARN=FILE', values.secret);
   const produced = await readNamedFiles('--produce TOPIC=FILE', values.produce);
@@ -59,7 +61,7 @@ export const withSession = async <Result>(
     onLog: (name, line) => values.logs && !isMetric(line) && remark(`${name}: ${line}`),
   });
   stack.defer(pipeline.stop);
-  const operator = operate(pipeline);
+  const operator = operate(pipeline, searchParameters);
   stack.defer(operator.close);
   await Promise.all(secrets.map(createSecret));
   const subscriptions = [...(example?.subscriptions ?? []), ...own.map(({ resource }) => resource)];
