@@ -28,9 +28,9 @@ export type Values<Table extends Options> = {
 
 /** What each file of `commands/` exports. */
 export interface CommandModule {
-  /** In commander's notation, such as `<TOPIC>` or `[FILE...]`. */
+  /** In commander's notation, such as `[FILE...]`. A command reports a missing one itself, to say what it may be. */
   readonly operands?: string;
-  /** The forms of a command that has several, each without `wardwire NAME`. */
+  /** Usage lines in place of commander's own, each without `wardwire NAME`. */
   readonly forms?: readonly string[];
   readonly description: string;
   readonly OPTIONS?: Options;

@@ -26,6 +26,10 @@ test.each([
   [['convert', '--wrong\x1b'], "wardwire: unknown option '--wrong\\u001b'"],
   [['convert', '--timezone'], 'argument missing'],
   [['convert', '--charset', '--quiet'], 'Give it a value'],
+  [['patient'], 'say what to do: conflicts'],
+  [['tail'], 'as in `wardwire tail hl7v2`'],
+  [['give-up'], 'as in `wardwire give-up store`'],
+  [['connection'], 'There are: none'],
   [['init', 'one', 'two'], 'too many arguments'],
 ])('%j is wrong usage', (args, message) =>
   expect(wardwire(...args)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(message) }),

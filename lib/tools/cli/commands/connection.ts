@@ -7,7 +7,9 @@ import { findKafka } from '../../../runtime/kafka/client.ts';
 import type { ExitCode, Values } from '../command.ts';
 import { TARGET_OPTIONS } from '../operating/options.ts';
 
-export const operands = '<NAME>';
+export const operands = '[NAME]';
+
+export const forms = ['NAME [options]'];
 
 export const description = `\
 Prints the properties with which the outside client NAME, declared under deployment.clients, connects to Kafka. They

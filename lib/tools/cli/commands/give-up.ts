@@ -1,9 +1,12 @@
+import { UsageError } from '../../../core/errors.ts';
 import { printJson } from '../../text/terminal.ts';
 import type { ExitCode, Values } from '../command.ts';
 import { connectToChange } from '../operating/confirm.ts';
 import { PIPELINE_OPTIONS } from '../operating/options.ts';
 
-export const operands = '<STAGE>';
+export const operands = '[STAGE]';
+
+export const forms = ['STAGE [options]'];
 
 export const description = `\
 A partition waits when several records in a row fail at one step of a stage or route, since that looks like an outage.
@@ -12,7 +15,8 @@ error topic, until the step next succeeds. \`wardwire replay\` brings them back.
 
 export const OPTIONS = PIPELINE_OPTIONS;
 
-export const run = async (values: Values<typeof OPTIONS>, [stage = '']: string[]): Promise<ExitCode> => {
+export const run = async (values: Values<typeof OPTIONS>, [stage]: string[]): Promise<ExitCode> => {
+  if (!stage) throw new UsageError('name a stage or route, as in `wardwire give-up store`');
   const pipeline = await connectToChange(values);
   const done = await pipeline.call('change/give-up', { stage });
   if (values.json) printJson(done);

@@ -6,7 +6,7 @@ import { formatTime } from '../../text/time.ts';
 import type { ExitCode, Values } from '../command.ts';
 import { PIPELINE_OPTIONS } from '../operating/options.ts';
 
-export const operands = '<ACTION>';
+export const operands = '[ACTION]';
 
 export const forms = ['conflicts [options]'];
 

@@ -9,7 +9,9 @@ import { formatHeading, formatValue } from '../../text/views.ts';
 import type { ExitCode, Values } from '../command.ts';
 import { PERIOD_OPTIONS, PIPELINE_OPTIONS, parseWholeNumber } from '../operating/options.ts';
 
-export const operands = '<TOPIC>';
+export const operands = '[TOPIC]';
+
+export const forms = ['TOPIC [options]'];
 
 export const description = `\
 Prints a topic's newest records. It joins no group and commits no offset. TOPIC is a name, or one of these:
@@ -25,7 +27,8 @@ export const OPTIONS = {
 
 const POLL_MS = 1000;
 
-export const run = async (values: Values<typeof OPTIONS>, [topic = '']: string[]): Promise<ExitCode> => {
+export const run = async (values: Values<typeof OPTIONS>, [topic]: string[]): Promise<ExitCode> => {
+  if (!topic) throw new UsageError('name a topic, as in `wardwire tail hl7v2`');
   if (values.follow && values.until) throw new UsageError('--follow cannot go with --until');
   const period = parsePeriod(values);
   const count = values.last ?? (values.since ? undefined : '10');
