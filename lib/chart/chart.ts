@@ -290,7 +290,8 @@ export class Chart {
     return [...statements].flatMap(([said, key]) => {
       if (said.intent === 'move') return [];
       const record = isOfPatient(said) ? patients.people.recordOf(said.id) : undefined;
-      const id = record ? patients.idOf(record) : (view.thingsIn(key).find(referenceOf(said), said)?.id ?? said.id);
+      const thing = record ? undefined : view.thingsIn(key).find(referenceOf(said), said);
+      const id = record ? patients.idOf(record) : thing ? view.shownAs(thing) : said.id;
       const found = held.get(`${said.type}/${id}`);
       return found ? { ...found, said, objection: objections.get(said) } : [];
     });

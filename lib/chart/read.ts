@@ -73,6 +73,7 @@ const saidBy = (node: Node, { isForeign, keepsFormerIds }: ReadOptions): Said =>
     assumed: isSnapshot ? undefined : orNone([...fillersOf(resource ?? {}), ...textsOf(entry, 'assumed')]),
     isSnapshot,
     isForeign: isForeign || undefined,
+    hasProfile: marksOf(entry, 'without-profile').length > 0 || undefined,
     preferredId: former ? uuidIn(former) : entry.id === id ? undefined : entry.id,
     isText: isMarked(entry, 'text'),
     firstLine: marksOf(entry, 'first-line')[0]?.valueInteger,
@@ -131,7 +132,9 @@ const perReport = (order: Filed, filed: ReadonlyMap<Node, Filed>): Filed[] => {
     };
   });
   if (said.intent === 'mention' && mentions.length) return mentions;
-  const referredFrom = [...new Set(node.referrers.flatMap((each) => filed.get(each)?.section ?? []))];
+  // A Provenance describes its own moment, and is never revised.
+  const referrers = node.referrers.filter(({ type }) => type !== 'Provenance');
+  const referredFrom = [...new Set(referrers.flatMap((each) => filed.get(each)?.section ?? []))];
   return [{ ...order, said: { ...said, referredFrom } }, ...mentions];
 };
 

@@ -1,5 +1,6 @@
 // Works out the resources of one section from its statements.
 import { DERIVED_SYSTEM } from '../convert/identity.ts';
+import { claimsUsCore, withClaim } from '../convert/us-core/judge.ts';
 import { isSameJson } from '../fhir/json.ts';
 import { formatReference, identifiersOf, type Resource } from '../fhir/resource.ts';
 import { reviseAllergies } from './allergies.ts';
@@ -11,6 +12,7 @@ import { isWithdrawal } from './likeness.ts';
 import { endingDropped } from './lists.ts';
 import { isOrder } from './numbers.ts';
 import { renderOrder } from './order-state.ts';
+import { joinedReadings, type Rendered, withKnownTargets, withProfile } from './profile.ts';
 import { mayBeReplaced, renderReplaced, successorsDiagnoses } from './replaced.ts';
 import { asStated, type Ending, listedResults, outrankedIn, withdrawalOf } from './report-state.ts';
 import { isReport, resultsAmong } from './reports.ts';
@@ -32,14 +34,6 @@ export interface Change {
   readonly latest: Message | undefined;
 }
 
-interface Rendered {
-  readonly type: string;
-  readonly id: string;
-  /** Unset where it is deleted. */
-  readonly resource: Resource | undefined;
-  readonly history: readonly Statement[];
-}
-
 const withIdentity = (resource: Resource, thing: Thing): Resource => {
   const value = identityOf(thing);
   const identifiers = identifiersOf(resource);
@@ -58,7 +52,8 @@ const withResults = (report: Resource, history: readonly Statement[], gone: Read
 
 const renderThings = (key: string, { statements }: Section, view: View): Rendered[] => {
   const things = view.thingsIn(key).all;
-  const resolved = (history: readonly Statement[]) => history.map((each) => view.resolve(each, key));
+  const resolved = (history: readonly Statement[]) =>
+    history.map((each) => view.resolve(withKnownTargets(each, key, view), key));
   const places = new Map(statements.map(({ message }, place) => [message.id, place]));
   const placeOf = ({ message }: Statement) => places.get(message.id) ?? 0;
   const lines = new Map<History, Ending>();
@@ -120,13 +115,23 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
     );
     for (const thing of ofPatient) resources.set(thing, revised.get(thing.history));
   }
-  return things.map((thing) => {
-    const { type, history } = thing;
-    let resource = resources.get(thing);
-    if (resource && type === 'DiagnosticReport' && !history[0].isForeign)
-      resource = withResults(resource, resolved(history), gone);
-    return { ...thing, resource: resource && withIdentity(resource, thing) };
-  });
+  const readings = view.readingsIn(key);
+  for (const reading of readings.values())
+    if (reading.every((half) => !half || gone.has(referenceOf(half.thing))))
+      gone.add(`Observation/${view.shownAs(reading[0].thing)}`);
+  const joined = joinedReadings(readings, resources);
+  // A FHIR server may have given the chart a joined reading, which its halves now replace.
+  const isJoined = (thing: Thing) => readings.has(thing) || joined.some(({ id }) => id === thing.id);
+  const rendered = things
+    .filter((thing) => !isJoined(thing))
+    .map((thing) => {
+      const { type, history } = thing;
+      let resource = resources.get(thing);
+      if (resource && type === 'DiagnosticReport' && !history[0].isForeign)
+        resource = withResults(resource, resolved(history), gone);
+      return { ...thing, resource: resource && withIdentity(resource, thing) };
+    });
+  return [...rendered, ...joined];
 };
 
 const renderPatients = (view: View): Rendered[] => {
@@ -176,15 +181,18 @@ export const render = (key: string, section: Section, view: View): Rendering => 
   for (const { type: resourceType, id, resource, history } of rendered) {
     const reference = formatReference({ resourceType, id });
     unspoken.delete(reference);
-    if (resource) hold({ resource: withId(resource, id) }, history);
+    if (resource) hold({ resource: withId(withProfile(resource, history), id) }, history);
     else hold({ resource: known.get(reference)?.resource ?? { resourceType, id }, isDeleted: true }, history);
   }
 
   for (const [reference, { resource, isWithdrawn, isDeleted }] of unspoken) {
     if (isDeleted || isReceiptKey(key)) continue;
     const own = section.statements.find(({ type, resourceId }) => `${type}/${resourceId}` === reference);
-    const original = own && idOf(own) && `${own.type}/${idOf(own)}`;
-    const ended = isWithdrawn || isDuplicate(resource) ? resource : withdrawn(resource, original);
+    const thing = own && things.of(own);
+    const originalId = thing ? view.shownAs(thing) : own && idOf(own);
+    const original = originalId && `${resource.resourceType}/${originalId}`;
+    const marked = isWithdrawn || isDuplicate(resource) ? resource : withdrawn(resource, original);
+    const ended = marked && claimsUsCore(marked) ? withClaim(marked) : marked;
     // Even what is withdrawn must not be left with a patient who is gone.
     const said =
       ended &&

@@ -3,8 +3,8 @@
 import { uuidOf } from '../convert/identity.ts';
 import { PermanentError } from '../core/errors.ts';
 import { parseExactJson } from '../fhir/json.ts';
+import { withReferences } from '../fhir/references.ts';
 import { isSameTime, timeOf } from './likeness.ts';
-import { withReferences } from './references.ts';
 import { isReport } from './reports.ts';
 import type { Placed } from './section.ts';
 import type { Sections } from './sections.ts';

@@ -41,6 +41,8 @@ export interface Said {
   readonly isSnapshot?: true | undefined;
   /** From a bundle that our converter did not write. The rules for HL7's orders and results leave it alone. */
   readonly isForeign?: true | undefined;
+  /** Its feed has the profile `us-core`. The resource is as it would be without. */
+  readonly hasProfile?: true | undefined;
   /** Taken over from a FHIR server, where it was a resource of its own. */
   readonly isAdopted?: true | undefined;
 
@@ -96,6 +98,10 @@ export type History = [Statement, ...Statement[]];
 export const referenceOf = ({ type, id }: Pick<Said, 'type' | 'id'>): string => `${type}/${id}`;
 
 export const isUpdate = ({ intent }: Said): boolean => intent === 'update';
+
+/** Whether a feed with the profile created a resource, or has been its authority. */
+export const isProfiled = (history: readonly Said[]): boolean =>
+  history.some((each, index) => each.hasProfile && (!index || isUpdate(each)));
 
 /** The status that a message really states. */
 export const statedStatus = ({ resource, assumed }: Said): unknown =>

@@ -1,12 +1,14 @@
 // The loaded sections of a chart at one moment: which things they hold, whose those are, and what references lead to.
 import type { Reference } from 'fhir/r4.d.ts';
 import { DERIVED_SYSTEM } from '../convert/identity.ts';
+import { readingId } from '../convert/us-core/blood-pressure.ts';
+import { withReferences } from '../fhir/references.ts';
 import { referenceIn } from './content.ts';
 import { PATIENT_SECTION } from './filing.ts';
 import { type Thing, Things } from './grouping.ts';
 import { isOrderSection } from './numbers.ts';
 import { type Filed, Ownership } from './ownership.ts';
-import { withReferences } from './references.ts';
+import { readingsAmong } from './readings.ts';
 import { standingFor } from './replaced.ts';
 import type { Section } from './section.ts';
 import { isAfter, isUpdate, referenceOf, type Statement } from './statement.ts';
@@ -30,6 +32,8 @@ export class View {
   readonly ownership: Ownership;
   readonly #section: (key: string) => Section;
   readonly #things = new Map<string, Things>();
+  readonly #readings = new Map<string, ReturnType<typeof readingsAmong>>();
+  readonly #readingIds = new Map<Thing, string>();
   readonly #visits = new Map<string, Map<string, Statement>>();
 
   constructor(section: (key: string) => Section) {
@@ -47,8 +51,22 @@ export class View {
         departed: this.#section(key).departed,
       });
       this.#things.set(key, things);
+      const readings = readingsAmong(things.all);
+      this.#readings.set(key, readings);
+      for (const [half, reading] of readings) this.#readingIds.set(half, readingId(reading));
     }
     return things;
+  }
+
+  /** The blood pressures of a section, by their halves. */
+  readingsIn(key: string): ReturnType<typeof readingsAmong> {
+    this.thingsIn(key);
+    return this.#readings.get(key) ?? new Map();
+  }
+
+  /** The id of the resource that a thing shows in. It is the thing's own, except for a half of a blood pressure. */
+  shownAs(thing: Thing): string {
+    return this.#readingIds.get(thing) ?? thing.id;
   }
 
   ownerOf(statement: Statement, key: string): string | undefined {
@@ -88,6 +106,7 @@ export class View {
   #toThing(reference: Reference & { reference: string }, from: Statement, key: string): Reference {
     const found = this.find(reference.reference, from, key);
     const thing = found && standingFor(found, from.links?.[reference.reference] ?? key, this);
+    if (thing && this.#readingIds.has(thing)) return { ...reference, reference: `Observation/${this.shownAs(thing)}` };
     if (!thing || referenceOf(thing) === reference.reference) return reference;
     const identifier =
       this.ownership.replacementOf(reference.reference)?.numbers?.[0]?.identifier ?? reference.identifier;

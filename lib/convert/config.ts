@@ -71,6 +71,8 @@ export interface FeedConfig {
   readonly visitNumbersPerPatient?: boolean;
   /** Whether this sender gives several orders one placer number, so that OBR-4 must tell them apart. @default false */
   readonly sharedOrderNumbers?: boolean;
+  /** Maps as US Core 6.1.0 asks. Each resource that meets its profile claims it in `meta.profile`. */
+  readonly profile?: 'us-core';
   /** Message types to count and pass over, such as `ADT^A20`, or `MFN` for all its triggers. */
   readonly ignore?: readonly string[];
   /** Code maps by field, such as `OBX-3`. */

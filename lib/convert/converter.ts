@@ -15,6 +15,7 @@ import { addProvenance } from './segments/evn.ts';
 import { addMessageHeader, eventTimeOf, messageIdentifier } from './segments/msh.ts';
 import { MAPPERS, TRIGGERS } from './triggers.ts';
 import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM } from './urls.ts';
+import { type Unclaimed, unclaimedIn, withUsCore } from './us-core/entries.ts';
 import { BUNDLE_LIMIT, isTooHeavy } from './weight.ts';
 
 /**
@@ -74,6 +75,8 @@ export interface Converted extends MessageSummary {
   readonly warnings: readonly Warning[];
   /** With `report`: a position for each populated field that was not mapped. */
   readonly unmapped?: readonly string[] | undefined;
+  /** With `report`, for a feed with a `profile`: the resources that do not claim theirs, and why. */
+  readonly unclaimed?: readonly Unclaimed[] | undefined;
 }
 
 /**
@@ -194,7 +197,7 @@ const markFormerIds = (mapper: Mapper, context: Context, reopen: () => Context):
   }
 };
 
-const toJson = (mapper: Mapper, context: Context, reopen: () => Context): string => {
+const toJson = (mapper: Mapper, context: Context, reopen: () => Context) => {
   try {
     const timestamp = map(mapper, context);
     if (context.mayDifferFromFormat1) markFormerIds(mapper, context, reopen);
@@ -205,9 +208,11 @@ const toJson = (mapper: Mapper, context: Context, reopen: () => Context): string
       type: 'transaction',
       timestamp,
     };
-    const json = `{${membersJson(bundle)},"entry":${context.bundle.toJson()}}`;
+    const entries = context.bundle.toJson();
+    const profiled = context.feed.profile && withUsCore(entries);
+    const json = `{${membersJson(bundle)},"entry":${profiled ? JSON.stringify(profiled) : entries}}`;
     if (isTooHeavy(json)) throw tooLarge(BUNDLE_LIMIT);
-    return json;
+    return { json, profiled };
   } catch (error) {
     throw error instanceof RangeError && error.message === 'Invalid string length' ? tooLarge(BUNDLE_LIMIT) : error;
   }
@@ -262,13 +267,14 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
       const continuation = message.find('DSC');
       if (continuation?.get(1))
         throw continuation.fault(1, 'HL7_FRAGMENT', 'the message goes on in another: have the sender send it whole');
-      const json = toJson(mapper, context, () => open(input, 1));
+      const { json, profiled } = toJson(mapper, context, () => open(input, 1));
       return {
         status: 'converted',
         ...summaryOf(context),
         json,
         eventId: context.eventId,
         warnings: message.warnings,
+        unclaimed: report && profiled ? unclaimedIn(profiled) : undefined,
         unmapped: report ? message.segments.flatMap((segment) => segment.unread()) : undefined,
       };
     },

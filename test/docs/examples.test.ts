@@ -51,6 +51,11 @@ test('the message of overview.md gives the resource that the page shows', async 
   expect((await after({}, code('hl7'))).all('Observation')).toMatchObject([JSON.parse(code('json'))]);
 });
 
+test('the result of us-core.md claims its profile', async () => {
+  const pipeline = await after(await under('us-core', 'Turn it on'), section('us-core', 'Turn it on').code('hl7'));
+  expect(pipeline.all('Observation')[0].meta.profile).toEqual([expect.stringMatching(/us-core-observation-lab$/)]);
+});
+
 describe('hooks.md', () => {
   test('the repair', async () => {
     const broken = result('MERCY', 'PID|1|7^^^MERCY^MR', obx('2823-3', 4, ''), 'NTE|1|INTERNAL|Hide', 'NTE|2||Show');

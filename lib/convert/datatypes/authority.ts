@@ -7,7 +7,7 @@ import { isOid, isUri } from './code-systems.ts';
 export const LOCAL_SYSTEMS = `${BASE}sid/`;
 export const SSN = 'http://hl7.org/fhir/sid/us-ssn';
 export const NPI = 'http://hl7.org/fhir/sid/us-npi';
-const CLIA = 'urn:oid:2.16.840.1.113883.4.7';
+export const CLIA = 'urn:oid:2.16.840.1.113883.4.7';
 
 const NATIONAL = table({
   '2.16.840.1.113883.4.1': SSN,

@@ -7,9 +7,10 @@ import { isCounter } from '../datatypes/identifier.ts';
 import { toVitalDateTime } from '../datatypes/time.ts';
 import { derivedIdentity, uuidOf } from '../identity.ts';
 import { list, table } from '../lists.ts';
-import { categoryOf, clearedOfReport, toDiagnosticReport } from '../segments/obr-report.ts';
+import { categoryOf, clearedOfReport, toDiagnosticReport, withLab } from '../segments/obr-report.ts';
 import { toServiceRequest } from '../segments/obr-request.ts';
 import { addObservations } from '../segments/obx.ts';
+import { LABORATORY } from '../segments/obx-codes.ts';
 import { type OrderNumbers, type OrderStatus, orderIdentity, orderNumbers, orderStatus } from '../segments/orc.ts';
 import { type Order, orderGroups } from '../segments/order-groups.ts';
 import { withPdfsAsResults } from '../segments/zef.ts';
@@ -91,12 +92,18 @@ export const addReport = (order: Order, obr: Segment, reports: Reports, context:
   const specimens = reports.specimens.of(order, key, effective);
   const reference = context.bundle.own(report, [subject.key, key], clearedOfReport(obr, context));
   if (isCalledOff) context.bundle.assume(reference, 'status');
+  const category = categoryOf(obr, specimens.length > 0 || context.type === 'OUL', context);
+  if (category === LABORATORY) {
+    // A specimen alone must not take away the section that an earlier message named.
+    if (!report.category) context.bundle.assume(reference, 'category');
+    report.category = withLab(report.category);
+  }
   const observations = addObservations(order.body, subject, context, {
     key,
     isWithdrawn: report.status === 'entered-in-error',
     effective,
     issued: report.issued,
-    category: categoryOf(obr, specimens.length > 0 || context.type === 'OUL', context),
+    category,
     specimen: specimens.length === 1 ? specimens[0]?.reference : undefined,
     specimens: reports.specimens.byNumber,
     derivedFrom: parentResultOf(obr, numbers, reports),

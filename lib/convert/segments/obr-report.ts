@@ -2,11 +2,21 @@ import type { CodeableConcept, DiagnosticReport, Extension } from 'fhir/r4.js';
 import type { Field } from '../../hl7v2/field.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
-import { codeOf, conceptIn, toCodeableConcept, translate, UNKNOWN_CONCEPT, vocabulary } from '../datatypes/coded.ts';
+import {
+  codeOf,
+  conceptIn,
+  conceptOf,
+  toCodeableConcept,
+  translate,
+  UNKNOWN_CONCEPT,
+  vocabulary,
+} from '../datatypes/coded.ts';
+import { hasCode } from '../datatypes/codings.ts';
 import { toNamedPractitioner } from '../datatypes/parties.ts';
 import { periodOf, toDateTime, toInstant, toVitalDateTime } from '../datatypes/time.ts';
 import { as, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { list, table } from '../lists.ts';
+import { terminology } from '../urls.ts';
 import { noteExtensions } from './nte.ts';
 import { IMAGING, LABORATORY } from './obx-codes.ts';
 import type { OrderNumbers } from './orc.ts';
@@ -47,6 +57,12 @@ export const toSection = conceptIn(
 /** The category of an order's observations, from OBR-24. A specimen means a laboratory. */
 export const categoryOf = (obr: Segment, hasSpecimen: boolean, context: Context): CodeableConcept[] | undefined =>
   CATEGORIES.get(codeOf(obr.field(24), context) ?? '') ?? (hasSpecimen ? LABORATORY : undefined);
+
+const LAB = conceptOf(terminology('v2-0074'), 'LAB');
+
+/** Chemistry and the like are parts of the laboratory, and whoever asks for lab reports asks for `LAB`. */
+export const withLab = (sections: CodeableConcept[] | undefined): CodeableConcept[] | undefined =>
+  hasCode(sections, terminology('v2-0074'), 'LAB') ? sections : list(sections, LAB);
 
 /** PRL names the result, such as an organism, that this order follows from. */
 const toParentResult = (url: string, prl: Field, context: Context): Extension | undefined => {

@@ -4,6 +4,7 @@ import type { Bundle, BundleEntry } from 'fhir/r4.d.ts';
 import { type Parts, readParts } from '../../chart/parts.ts';
 import type { Message } from '../../chart/statement.ts';
 import { BUNDLE_FORMAT, BUNDLE_FORMAT_SYSTEM, ownExtension } from '../../convert/urls.ts';
+import { withoutProfile } from '../../convert/us-core/entries.ts';
 import { BUNDLE_LIMIT, bundleTooLarge, isTooHeavy, MAX_ENTRIES } from '../../convert/weight.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { HEADER } from '../../core/headers.ts';
@@ -89,6 +90,7 @@ export const readJob = async (
   if (Array.isArray(bundle.entry) && bundle.entry.length > MAX_ENTRIES)
     throw bundleTooLarge(`${MAX_ENTRIES} resources`);
   checkFormat(bundle);
+  if (Array.isArray(bundle.entry) && json.includes('/without-profile')) bundle.entry = withoutProfile(bundle.entry);
   if (json.length > MAX_INLINE_LENGTH || mayHoldPointer(json)) await attachments.offload(bundle);
   // A server would give each repeat of a plain POST a new id. An id derived from the message prevents such duplicates.
   const repeatable = (entry: Entry, index: number): Entry =>

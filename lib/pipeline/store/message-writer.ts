@@ -4,13 +4,13 @@ import { type Objection, type Revision, sectionsFor } from '../../chart/chart.ts
 import { type Part, type Ties, tieOf } from '../../chart/parts.ts';
 import type { Conflict } from '../../chart/people.ts';
 import type { Filed } from '../../chart/read.ts';
-import { withReferences } from '../../chart/references.ts';
 import { type Placed, type Receipt, receiptKey, referenceOfHeld } from '../../chart/section.ts';
 import { referenceOf } from '../../chart/statement.ts';
 import { mapPooled } from '../../core/concurrency.ts';
 import { PermanentError } from '../../core/errors.ts';
 import { isSameJson } from '../../fhir/json.ts';
 import { patientKeyOf } from '../../fhir/patient-key.ts';
+import { withReferences } from '../../fhir/references.ts';
 import type { Backend, BackendWriter, Outcome } from './backend.ts';
 import { toEvent } from './events.ts';
 import type { Job } from './job.ts';

@@ -2,6 +2,7 @@
 import * as fc from 'fast-check';
 import { checkDay, days } from '../../chart/days.ts';
 import { STORIES } from '../../chart/stories/index.ts';
+import { usCoreCharts } from '../../chart/us-core.ts';
 import { tellStories } from '../../chart/ward.ts';
 import { startFhirServer } from '../../support/fhir-server.ts';
 import { failures } from './server/failures.ts';
@@ -25,6 +26,7 @@ describe('statuses', () => statuses(fhir));
 describe('recovery', () => recovery(fhir));
 describe('failures', () => failures(fhir));
 describe('upgrade', () => upgrade(fhir));
+describe('US Core', () => usCoreCharts(fhir));
 describe('stories', () => tellStories(STORIES, fhir));
 
 test('a hospital day gives the right charts on the server', () =>

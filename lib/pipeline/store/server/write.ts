@@ -3,10 +3,12 @@
 import type { BundleEntry } from 'fhir/r4.d.ts';
 import pRetry from 'p-retry';
 import type { Chart } from '../../../chart/chart.ts';
-import { withoutElements } from '../../../chart/elements.ts';
+import { elementsOf, withoutElements } from '../../../chart/elements.ts';
 import type { Change } from '../../../chart/render.ts';
 import { type Held, referenceOfHeld } from '../../../chart/section.ts';
 import { isUpdate } from '../../../chart/statement.ts';
+import { withoutFillersFor } from '../../../convert/us-core/fillers.ts';
+import { claimsUsCore, withClaim } from '../../../convert/us-core/judge.ts';
 import { OutageError, PermanentError } from '../../../core/errors.ts';
 import { FhirServerFault } from '../../../fhir/client.ts';
 import { isSameJson, type JsonObject } from '../../../fhir/json.ts';
@@ -57,14 +59,27 @@ const candidatesOf = ({ changes, named, isRepeat }: Outcome, job: Job): Candidat
   return [...candidates.values()];
 };
 
+/** What another client has written can fill a gap of the chart's, and can make a claim to US Core true or untrue. */
+const laidOver = (
+  theirs: Resource,
+  ours: Resource,
+  before: Resource | undefined,
+  stated: JsonObject = {},
+): Resource => {
+  const isJudged = claimsUsCore(ours) || (before !== undefined && claimsUsCore(before));
+  const own = withoutFillersFor(ours, withoutElements(theirs, elementsOf({ ...before, ...stated })));
+  const merged = {
+    ...reconcile(before ?? {}, own, theirs, stated),
+    meta: { ...ours.meta, ...theirs.meta },
+  } as Resource;
+  return isJudged ? withClaim(merged) : merged;
+};
+
 const toEntry = ({ held, before, stated, latest, isChanged }: Candidate, theirs: Resource | undefined, job: Job) => {
   const url = referenceOfHeld(held);
   const ifMatch = theirs?.meta?.versionId && `W/"${theirs.meta.versionId}"`;
   if (held.isDeleted) return theirs && isChanged ? { request: { method: 'DELETE' as const, url, ifMatch } } : undefined;
-  const ours = held.resource;
-  const merged = theirs
-    ? ({ ...reconcile(before ?? {}, ours, theirs, stated), meta: { ...ours.meta, ...theirs.meta } } as Resource)
-    : ours;
+  const merged = theirs ? laidOver(theirs, held.resource, before, stated) : held.resource;
   if (theirs && haveSameContent(merged, theirs)) return undefined;
   const sources = latest
     ? [{ message: latest.id, time: latest.time, arrival: latest.arrival, sender: latest.sender }]

@@ -1,5 +1,5 @@
 import type { Reference } from 'fhir/r4.d.ts';
-import type { JsonObject } from '../fhir/json.ts';
+import type { JsonObject } from './json.ts';
 
 export type Retarget = (reference: Reference & { reference: string }) => Reference;
 

@@ -1,0 +1,50 @@
+// Under US Core a blood pressure is one Observation. The chart still keeps each half as a result of its own, so that a
+// correction or a withdrawal reaches it by the usual rules, and joins the two only for subscribers.
+import type { Observation } from 'fhir/r4.d.ts';
+import { agree, type Half, isHalf, pairsAmong, type Reading, subIdOf } from '../convert/us-core/blood-pressure.ts';
+import { fold } from './fold.ts';
+import type { Thing } from './grouping.ts';
+import { isProfiled } from './statement.ts';
+
+export type HalfThing = Half & { readonly thing: Thing };
+
+const toHalf = (thing: Thing): HalfThing[] => {
+  const { type, id, history } = thing;
+  const resource = type === 'Observation' && !history[0].isForeign ? fold(history) : undefined;
+  return isHalf(resource) ? [{ id, observation: resource as Observation, thing }] : [];
+};
+
+/** Halves that first came together stay together, until a correction gives one of them another time or site. */
+const pairsFromBirth = (halves: readonly HalfThing[]): Reading<HalfThing>[] => {
+  const born = halves.flatMap((now) => {
+    const [{ resource }] = now.thing.history;
+    return isHalf(resource) ? { id: now.id, observation: resource as Observation, now } : [];
+  });
+  return [...Map.groupBy(born, ({ now }) => now.thing.history[0].message.id).values()]
+    .flatMap(pairsAmong)
+    .flatMap(([a, b]) => (b && agree(a.now, b.now) ? [[a.now, b.now] as const] : []));
+};
+
+/** Halves of different messages are one reading only where nothing else has their time and their sub-id. */
+const laterPairs = (halves: readonly HalfThing[], paired: ReadonlySet<unknown>): Reading<HalfThing>[] => {
+  const timed = halves.filter(({ observation }) => observation.effectiveDateTime?.includes('T'));
+  return [...Map.groupBy(timed, (half) => `${half.observation.effectiveDateTime} ${subIdOf(half)}`).values()]
+    .filter((same) => same.length === 2 && !same.some((half) => paired.has(half)))
+    .flatMap(pairsAmong);
+};
+
+/** For each half that the profile applies to, its reading. `things` are a section's. */
+export const readingsAmong = (things: readonly Thing[]): Map<Thing, Reading<HalfThing>> => {
+  const readings = new Map<Thing, Reading<HalfThing>>();
+  if (!things.some(({ type, history }) => type === 'Observation' && isProfiled(history))) return readings;
+  for (const halves of Map.groupBy(things.flatMap(toHalf), ({ thing }) => thing.parent).values()) {
+    const first = pairsFromBirth(halves);
+    const pairs = [...first, ...laterPairs(halves, new Set(first.flat()))];
+    const paired = new Set(pairs.flat());
+    const alone = halves.filter((half) => !paired.has(half)).map((half) => [half] as const);
+    for (const reading of [...pairs, ...alone])
+      if (reading.some((half) => half && isProfiled(half.thing.history)))
+        for (const half of reading) if (half) readings.set(half.thing, reading);
+  }
+  return readings;
+};

@@ -1,0 +1,3 @@
+import { usCoreCharts } from './us-core.ts';
+
+usCoreCharts();
