@@ -93,6 +93,14 @@ describe('identity.md', () => {
       ['another name', [north(), lab('5501^^^NGH^MR'), lab('5501^^^&2.999.1.1&ISO^MR')], 3, 'One authority'],
       ['no authority', [north(), lab('5501^', {}, 'REFLAB to NORTH')], 2, 'A laboratory that'],
       ['a common name', [north(), lab('5501^^^MRN', {}, 'REFLAB to NORTH')], 2, 'A laboratory that'],
+      ['another type', [north(), lab('5501^^^^PI')], 2, 'A laboratory that'],
+      [
+        'an OID at the hospital',
+        [message('ADT^A08', 'NORTH', pid('5501^^^NORTH&1.2.3&ISO')), lab('5501^')],
+        2,
+        'A laboratory that',
+      ],
+      ['a receiving facility', [north(), lab('5501^^^MRN', {}, 'REFLAB to NORTH')], 2, 'One laboratory'],
       ["the laboratory's number", [north(), lab('L77^^^REFLAB^MR~5501^^^NORTH^MR')], 1],
       ['that, and no birth date', [north(), lab('L77^^^REFLAB^MR~5501^^^NORTH^MR', { 7: '' })], 2, 'A laboratory with'],
       ['a regional number', [north(REGION), south(`8802^^^SOUTH^MR${REGION}`)], 1],
@@ -106,7 +114,7 @@ describe('identity.md', () => {
   });
 
   test('a result that names no hospital is refused', async () => {
-    const pipeline = await after(await under('identity', 'A laboratory that'));
+    const pipeline = await after(await under('identity', 'One laboratory'));
     expect((await pipeline.send(lab('5501^'))).errors).toMatchObject([{ code: 'UNKNOWN_HOSPITAL', position: 'MSH-6' }]);
   });
 });

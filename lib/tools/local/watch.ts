@@ -1,10 +1,13 @@
 import { type Stats, unwatchFile, watchFile } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const POLL_MS = 300;
 
-/** `file` and the project's own files that it imports; only itself while it is missing or does not parse. */
+/** A code map is read and not imported, so it is known by a quoted name such as `'maps/tests.csv'`. */
+const QUOTED_TABLE = /(?<=["'`])[^"'`\n]+\.(?:csv|tsv|txt)(?=["'`])/gi;
+
+/** `file`, the project's own files that it imports, and the code maps that they name. Only itself while it does not parse. */
 const sourcesOf = async (file: string): Promise<string[]> => {
   const options = {
     bundle: true,
@@ -15,7 +18,9 @@ const sourcesOf = async (file: string): Promise<string[]> => {
     logLevel: 'silent',
   } as const;
   const built = await build({ ...options, entryPoints: [file], metafile: true }).catch(() => undefined);
-  return [file, ...Object.keys(built?.metafile.inputs ?? {}).map((path) => resolve(path))];
+  const imported = Object.keys(built?.metafile.inputs ?? {}).map((path) => resolve(path));
+  const tables = built?.outputFiles[0]?.text.match(QUOTED_TABLE) ?? [];
+  return [file, ...imported, ...tables.map((path) => resolve(dirname(file), path))];
 };
 
 export interface ModuleWatcher extends Disposable {

@@ -33,7 +33,9 @@ export const allOfType = <Type extends FhirResource['resourceType']>(resources: 
   [...resources.values()].filter((each): each is ResourceOfType<Type> => each.resourceType === type);
 
 const hasNumber = ({ identifier = [] }: Patient, number: string): boolean =>
-  identifier.some(({ system = '', value = '' }) => number === value || number === recordKeyOf({ system, value }));
+  identifier.some(({ system = '', value = '', assigner }) =>
+    [value, `${system}|${value}`, `${assigner?.display}|${value}`, recordKeyOf({ system, value })].includes(number),
+  );
 
 const survivorOf = (patient: Patient, resources: Resources, passed = new Set<Patient>()): Patient => {
   const link = patient.link?.find(({ type }) => type === 'replaced-by');
@@ -45,7 +47,10 @@ export const findChart = (resources: Resources, number: string): Chart => {
   const numbered = allOfType(resources, 'Patient').filter((each) => hasNumber(each, number));
   const [patient, another] = new Set(numbered.map((each) => survivorOf(each, resources)));
   if (!patient) throw new UsageError('No patient has that number. Look at the `errors` that `send` gave');
-  if (another) throw new UsageError('Several patients have that number. Name one as AUTHORITY|ID');
+  if (another)
+    throw new UsageError(
+      'Several patients have that number. Name one as AUTHORITY|ID, or if they share the authority as SYSTEM|ID',
+    );
   const reference = `"reference":"Patient/${patient.id}"`;
   return {
     patient,

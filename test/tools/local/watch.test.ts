@@ -23,7 +23,8 @@ const save = async (name) => {
 beforeEach(async () => {
   scratch = await makeScratchDirectory();
   await writeFile(join(scratch.path, 'config.ts'), "export { default } from './feeds.ts';");
-  await writeFile(join(scratch.path, 'feeds.ts'), 'export default {};');
+  await writeFile(join(scratch.path, 'feeds.ts'), "export default { codeMaps: { 'OBX-3': 'tests.csv' } };");
+  await writeFile(join(scratch.path, 'tests.csv'), 'from,code');
   watcher = await watchModule(join(scratch.path, 'config.ts'));
   changes = 0;
 });
@@ -32,11 +33,14 @@ afterEach(async () => {
   await scratch.remove();
 });
 
-test.each(['config.ts', 'feeds.ts'])('a save of %s before anyone follows is caught up with', async (name) => {
-  await save(name);
-  await watcher.follow(onChange);
-  expect(changes).toBe(1);
-});
+test.each(['config.ts', 'feeds.ts', 'tests.csv'])(
+  'a save of %s before anyone follows is caught up with',
+  async (name) => {
+    await save(name);
+    await watcher.follow(onChange);
+    expect(changes).toBe(1);
+  },
+);
 
 test('nothing is reported until there is a save', async () => {
   await watcher.follow(onChange);
