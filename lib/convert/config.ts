@@ -75,7 +75,7 @@ export interface FeedConfig {
   readonly profile?: 'us-core';
   /** Message types to count and pass over, such as `ADT^A20`, or `MFN` for all its triggers. */
   readonly ignore?: readonly string[];
-  /** Code maps by field, such as `OBX-3`. */
+  /** Code maps by field, such as `OBX-3`. Under `*` goes the file that `wardwire convert --codes` writes. */
   readonly codeMaps?: Readonly<Record<string, CodeMap>>;
   /** Mends a message in place before anything but its sender is read. */
   readonly repair?: (message: Message) => void;

@@ -6,6 +6,7 @@ import type { Segment } from '../hl7v2/segment.ts';
 import { BundleBuilder, type EntryReference } from './bundle.ts';
 import { type Clock, clockOf } from './datatypes/time.ts';
 import type { Feed } from './feeds.ts';
+import type { Notebook } from './findings.ts';
 import { UnreadableParts } from './unreadable.ts';
 import { BUNDLE_FORMAT, pathStep } from './urls.ts';
 
@@ -38,6 +39,9 @@ export class Context {
   readonly format: number;
   /** Set where version 1 could have chosen another of a patient's identifiers. */
   mayDifferFromFormat1 = false;
+
+  /** Set only where somebody asks for findings. */
+  notebook: Notebook | undefined = undefined;
 
   readonly evn: Segment | undefined;
   readonly bundle = new BundleBuilder();

@@ -3,11 +3,13 @@ import { ignorePermanent, PermanentError } from '../core/errors.ts';
 import { MAX_IDENTIFIER_LENGTH, tooLarge } from '../hl7v2/limits.ts';
 import type { Message, Warning } from '../hl7v2/message.ts';
 import { parseHeader, parseMessage } from '../hl7v2/parse.ts';
+import { PartReads } from '../hl7v2/part-reads.ts';
 import { isTooLong } from './bundle.ts';
 import type { ConversionConfig } from './config.ts';
 import { Context, type Mapper } from './context.ts';
 import { membersJson } from './entry-json.ts';
-import { compileFeeds } from './feeds.ts';
+import { compileFeeds, feedNameOf } from './feeds.ts';
+import { type Findings, Notebook } from './findings.ts';
 import { runHook, runSegmentHooks } from './hooks.ts';
 import type { Identity } from './identity.ts';
 import { identityOf, recordKeyOf } from './patient-identity.ts';
@@ -35,6 +37,8 @@ export interface ConverterOptions {
   readonly processingIds?: readonly string[] | undefined;
   /** Whether each result lists its `unmapped` fields. @default false */
   readonly report?: boolean | undefined;
+  /** Told what each message shows about its feed, also where its mapping ends in a refusal. */
+  readonly onFindings?: ((findings: Findings) => void) | undefined;
 }
 
 /**
@@ -148,9 +152,6 @@ const recordKeyIn = (context: Context): string | undefined => {
 
 const messageTypeOf = ({ type, trigger }: Context): string => (trigger ? `${type}^${trigger}` : type || 'unknown');
 
-const feedNameOf = (header: Message['header']): string =>
-  header.get(4) ?? header.field(4)?.get(2) ?? header.get(3) ?? 'unknown';
-
 const summaryOf = (context: Context): MessageSummary => {
   const { header } = context.message;
   return {
@@ -218,6 +219,19 @@ const toJson = (mapper: Mapper, context: Context, reopen: () => Context) => {
   }
 };
 
+const withFindings = <Result>(context: Context, build: () => Result, onFindings: (findings: Findings) => void) => {
+  const { message } = context;
+  context.notebook = new Notebook(feedNameOf(message.header));
+  const { findings } = context.notebook;
+  try {
+    const result = build();
+    findings.unmappedComponents = message.segments.flatMap((segment) => segment.unreadComponents());
+    return result;
+  } finally {
+    onFindings(findings);
+  }
+};
+
 /**
  * Checks the settings, throwing a `UsageError` for wrong ones, and gives a converter to keep.
  *
@@ -226,7 +240,7 @@ const toJson = (mapper: Mapper, context: Context, reopen: () => Context) => {
  * const result = converter.convert(readFileSync('admission.hl7'));
  */
 export const createConverter = (options: ConverterOptions = {}): Converter => {
-  const { config = {}, processingIds, report = false } = options;
+  const { config = {}, processingIds, report = false, onFindings } = options;
   const feedOf = compileFeeds(config, options.timezone, options.charset);
   const charsetOf = (header: Message['header']) => feedOf(header).charset;
 
@@ -236,7 +250,8 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
     const { repair } = feed;
     if (repair) runHook('repair', () => repair(message));
     checkNames(message);
-    message.tracksReads = report;
+    message.tracksReads = report || onFindings !== undefined;
+    if (onFindings) message.partReads = new PartReads(message.delimiters);
     return new Context(message, feed, ...typeAndTrigger(message), format);
   };
 
@@ -267,7 +282,8 @@ export const createConverter = (options: ConverterOptions = {}): Converter => {
       const continuation = message.find('DSC');
       if (continuation?.get(1))
         throw continuation.fault(1, 'HL7_FRAGMENT', 'the message goes on in another: have the sender send it whole');
-      const { json, profiled } = toJson(mapper, context, () => open(input, 1));
+      const build = () => toJson(mapper, context, () => open(input, 1));
+      const { json, profiled } = onFindings ? withFindings(context, build, onFindings) : build();
       return {
         status: 'converted',
         ...summaryOf(context),

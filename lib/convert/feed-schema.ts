@@ -19,7 +19,11 @@ const feed = z.strictObject({
   sharedOrderNumbers: z.boolean(),
   profile: z.literal('us-core'),
   ignore: z.array(z.string().regex(/^[A-Z0-9]{3}([\^_][A-Z0-9]{3})?$/i, 'expected a type such as ADT^A20 or MFN')),
-  codeMaps: keyed(/^[A-Z][A-Z0-9]{2}-[1-9]\d*$/, 'OBX-3', z.union([text, z.record(text, z.union([text, target]))])),
+  codeMaps: keyed(
+    /^([A-Z][A-Z0-9]{2}-[1-9]\d*|\*)$/,
+    'OBX-3',
+    z.union([text, z.record(text, z.union([text, target]))]),
+  ),
   repair: hook,
   segments: keyed(/^[A-Z][A-Z0-9]{2}$/, 'ZPI', hook),
 });

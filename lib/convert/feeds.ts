@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { findCharset } from '../hl7v2/charsets.ts';
 import type { Segment } from '../hl7v2/segment.ts';
-import { type CodeTargets, compileCodeMap, readCodeMapFiles } from './code-maps.ts';
+import { type CodeMaps, compileCodeMaps, readCodeMapFiles } from './code-maps.ts';
 import type { ConversionConfig, FeedConfig } from './config.ts';
 import { type Zone, zoneNamed } from './datatypes/zone.ts';
 import { checkFeeds } from './feed-schema.ts';
@@ -13,8 +13,7 @@ export interface Feed extends Omit<FeedConfig, 'timezone' | 'authorities' | 'ign
   readonly zone: Zone | undefined;
   readonly authorities: ReadonlyMap<string, string>;
   readonly ignore: ReadonlySet<string>;
-  /** By segment name and then field number. */
-  readonly codeMaps: ReadonlyMap<string, readonly (CodeTargets | undefined)[]> | undefined;
+  readonly codeMaps: CodeMaps | undefined;
 }
 
 const charsetNamed = (name: string): string => {
@@ -23,15 +22,8 @@ const charsetNamed = (name: string): string => {
   return charset;
 };
 
-const compileCodeMaps = (maps: NonNullable<FeedConfig['codeMaps']>, files: Record<string, string>) => {
-  const bySegment = new Map<string, CodeTargets[]>();
-  for (const [position, map] of Object.entries(maps)) {
-    const fields = bySegment.get(position.slice(0, 3)) ?? [];
-    fields[Number(position.slice(4))] = compileCodeMap(position, map, files);
-    bySegment.set(position.slice(0, 3), fields);
-  }
-  return bySegment.size ? bySegment : undefined;
-};
+export const feedNameOf = (header: Segment): string =>
+  header.get(4) ?? header.field(4)?.get(2) ?? header.get(3) ?? 'unknown';
 
 const compileFeed = (shared: FeedConfig, own: FeedConfig, files: Record<string, string>, name?: string): Feed => {
   const { timezone, charset, ...settings } = { ...shared, ...own };

@@ -6,6 +6,7 @@ export type { Segment } from '../hl7v2/segment.ts';
 export { type Piece, splitMessages } from '../hl7v2/splitter.ts';
 export type { CodeMap, CodeTarget, FeedConfig, SegmentScope } from './config.ts';
 export type { Conversion, Converted, Converter, ConverterOptions, Ignored, MessageSummary } from './converter.ts';
+export type { Findings } from './findings.ts';
 export type { Unclaimed } from './us-core/entries.ts';
 export { createConverter };
 

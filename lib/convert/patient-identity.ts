@@ -1,3 +1,4 @@
+import type { Identifier } from 'fhir/r4.js';
 import type { Field } from '../hl7v2/field.ts';
 import { groupsOf, named } from '../hl7v2/groups.ts';
 import type { Message } from '../hl7v2/message.ts';
@@ -17,7 +18,7 @@ export const RECORD_NUMBER_TYPES: readonly (string | undefined)[] = ['MR', 'MRN'
 const SHARED_TYPES = new Set<unknown>(['AN', 'ANC', 'AND', 'ANT', 'BA', 'BC', 'CC', 'MA', 'MB', 'MC', 'SN']);
 const STAND_IN_SSN = /^((\d)(-?\2){8}|123-?45-?6789)$/;
 
-export const typeOf = (identifier: FullIdentifier): string | undefined => identifier.type?.coding?.[0]?.code;
+export const typeOf = (identifier: Identifier): string | undefined => identifier.type?.coding?.[0]?.code;
 
 /** Senders that do not name themselves cannot be told apart, so only the birth date keeps their patients apart. */
 const withinBirthDate = (identifier: FullIdentifier, cx: Field): FullIdentifier => {
@@ -58,7 +59,7 @@ const configuredRank = (identifier: FullIdentifier, context: Context): number =>
   return rank < 0 ? rules.length : rank;
 };
 
-const isShared = (identifier: FullIdentifier): boolean => SHARED_TYPES.has(typeOf(identifier));
+export const isShared = (identifier: Identifier): boolean => SHARED_TYPES.has(typeOf(identifier));
 
 /** Sorts first for the better identity. Nothing in it depends on the order of the repetitions. */
 const rankOf = (identifier: FullIdentifier, context: Context): string => {

@@ -1,6 +1,7 @@
 import type { PermanentError } from '../core/errors.ts';
 import type { Delimiters } from './delimiters.ts';
 import { decodeEscapes } from './escapes.ts';
+import type { PartsRead } from './part-reads.ts';
 import type { Segment } from './segment.ts';
 
 /** What a sender writes to say "delete this". It is never a value. */
@@ -43,12 +44,15 @@ export class Field {
   readonly number: number;
   readonly #separator: string;
   #parts: string[] | undefined = undefined;
+  /** Set only for the report of unmapped components. */
+  readonly #read: PartsRead | undefined;
 
   constructor(raw: string, segment: Segment, number: number, separator: string) {
     this.raw = raw;
     this.segment = segment;
     this.number = number;
     this.#separator = separator;
+    this.#read = segment.message.partReads?.of(raw, separator);
   }
 
   /** How many parts were sent, empty ones included. */
@@ -58,6 +62,7 @@ export class Field {
 
   /** A part's text, decoded and trimmed. Undefined where it is empty or `""`. */
   get(index = 1): string | undefined {
+    this.#read?.set(index, 'whole');
     const parts = this.#split();
     const raw = index > parts.length ? '' : parts[index - 1];
     return raw ? toValue(raw, this.segment, this.number) : undefined;
@@ -68,11 +73,13 @@ export class Field {
     const parts = this.#split();
     const raw = index > parts.length ? '' : parts[index - 1];
     if (!raw || raw === NULL) return undefined;
+    if (this.#read?.has(index) === false) this.#read.set(index, 'opened');
     return new Field(raw, this.segment, this.number, this.segment.message.delimiters.subcomponent);
   }
 
   /** A part and all after it as one text, for a last part in which senders leave bare delimiters. */
   rest(index: number): string | undefined {
+    this.#skipFrom(index);
     const raw = this.#split()
       .slice(index - 1)
       .join(this.#separator);
@@ -81,7 +88,13 @@ export class Field {
 
   /** All of it as one text, for types without parts: a bare delimiter in a sentence stays in the sentence. */
   text(): string | undefined {
+    this.#skipFrom(1);
     return toValue(this.raw, this.segment, this.number);
+  }
+
+  /** Counts a part as mapped that says nothing beyond what was mapped, such as the name of a code's table. */
+  skip(index: number): void {
+    this.#read?.set(index, 'whole');
   }
 
   /** Notes a lesser fault, and gives `undefined` to stand for the value that was left out. Never quote the value. */
@@ -92,6 +105,10 @@ export class Field {
   /** The error to throw for a fault that refuses the message. Never quote the value. */
   fault(code: string, text: string): PermanentError {
     return this.segment.fault(this.number, code, text);
+  }
+
+  #skipFrom(first: number): void {
+    if (this.#read) for (let index = first; index <= this.size; index++) this.skip(index);
   }
 
   #split(): string[] {

@@ -1,6 +1,7 @@
 import { type Delimiters, readDelimiters } from './delimiters.ts';
 import { MAX_COPIED, MAX_ITEMS, MAX_REPETITIONS, tooLarge } from './limits.ts';
 import { splitSegments } from './lines.ts';
+import type { PartReads } from './part-reads.ts';
 import { Segment } from './segment.ts';
 
 /**
@@ -36,6 +37,8 @@ export class Message {
   readonly warnings: Warning[] = [];
   /** Whether segments note which fields are read, for `Segment.unread`. */
   tracksReads = false;
+  /** Set beside it to follow components too, for `Segment.unreadComponents`. */
+  partReads: PartReads | undefined = undefined;
   /** Most messages have no escape, which spares a search in every value. */
   hasEscapes: boolean;
   #repetitions = 0;

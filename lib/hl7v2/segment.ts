@@ -3,11 +3,14 @@ import { decodeEscapes } from './escapes.ts';
 import { Field, NULL, split, toValue } from './field.ts';
 import { MAX_REPETITIONS } from './limits.ts';
 import type { Message } from './message.ts';
+import { isPopulated } from './part-reads.ts';
 import { hasSegmentName, segmentNameOf } from './segment-names.ts';
 
 const NONE: readonly Field[] = [];
 const FIRST_REPETITION = 1;
-const WHOLE_FIELD = 2;
+const EACH_REPETITION = 2;
+/** As one text, in which no component is left over. */
+const WHOLE_FIELD = 3;
 /** A shorter field costs little however often it is read. */
 const LONG_FIELD = 256;
 /** About what a copy takes beside its text. */
@@ -71,6 +74,7 @@ export class Segment {
   get(number: number): string | undefined {
     const raw = this.#first(number);
     if (!raw) return undefined;
+    this.message.partReads?.of(raw, this.message.delimiters.component).set(1, 'whole');
     const end = raw.indexOf(this.message.delimiters.component);
     return toValue(end < 0 ? raw : raw.slice(0, end), this, number);
   }
@@ -83,7 +87,7 @@ export class Segment {
 
   /** The repetitions that are neither empty nor `""`. */
   repeats(number: number): readonly Field[] {
-    const whole = this.#read(number, WHOLE_FIELD);
+    const whole = this.#read(number, EACH_REPETITION);
     if (!whole) return NONE;
     const repetitions = this.#repetitions(whole);
     this.message.countItems(repetitions.length - 1, this, number);
@@ -101,7 +105,7 @@ export class Segment {
     argument: Argument,
   ): Result[] | undefined;
   map<Result>(number: number, convert: (field: Field, argument: unknown) => Result | undefined, argument?: unknown) {
-    const whole = this.#read(number, WHOLE_FIELD);
+    const whole = this.#read(number, EACH_REPETITION);
     if (!whole || whole === NULL) return undefined;
     const { component, repetition } = this.message.delimiters;
     if (!whole.includes(repetition)) {
@@ -144,14 +148,24 @@ export class Segment {
 
   /** The positions that hold something that nobody read. `~` marks a field of which only the first repetition was. */
   unread(): string[] {
-    const { component, repetition, subcomponent } = this.message.delimiters;
-    const signs = `${component}${repetition}${subcomponent}" `;
-    const isPopulated = (raw: string) => !holdsOnly(raw, signs);
+    const { delimiters } = this.message;
+    const hasValue = (raw: string) => isPopulated(raw, delimiters);
     return (this.#fields ?? this.#split()).flatMap((raw, number) => {
-      const read = this.#reads?.[number];
-      if (number === 0 || read === WHOLE_FIELD || !isPopulated(raw)) return [];
+      const read = this.#reads?.[number] ?? 0;
+      if (number === 0 || read > FIRST_REPETITION || !hasValue(raw)) return [];
       if (!read) return `${this.#shownName}-${number}`;
-      return split(raw, repetition).slice(1).some(isPopulated) ? `${this.#shownName}-${number}~` : [];
+      return split(raw, delimiters.repetition).slice(1).some(hasValue) ? `${this.#shownName}-${number}~` : [];
+    });
+  }
+
+  /** The same inside the fields that were read, such as `PID-11.8` or `PID-3.4.3`. */
+  unreadComponents(): string[] {
+    const { delimiters, partReads } = this.message;
+    return (this.#reads ?? []).flatMap((read, number) => {
+      if (!partReads || read === WHOLE_FIELD) return [];
+      const repetitions = this.raw(number).split(delimiters.repetition, read === FIRST_REPETITION ? 1 : undefined);
+      const parts = new Set(repetitions.flatMap((raw) => partReads.unreadIn(raw)));
+      return [...parts].map((part) => `${this.#shownName}-${number}.${part}`);
     });
   }
 

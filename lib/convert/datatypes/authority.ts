@@ -46,5 +46,8 @@ export const systemOf = (namespace: string | undefined, universalId: string | un
   return isUri(namespace) ? namespace : (NATIONAL.get(namespace) ?? LOCAL_SYSTEMS + pathStep(namespace));
 };
 
-export const toSystem = (hd: Field | undefined, context: Context): string | undefined =>
-  hd && systemOf(hd.get(1), hd.get(2), context);
+export const toSystem = (hd: Field | undefined, context: Context): string | undefined => {
+  // The universal id shows its own type.
+  hd?.skip(3);
+  return hd && systemOf(hd.get(1), hd.get(2), context);
+};

@@ -2,8 +2,9 @@ import type { CodeableConcept, Coding } from 'fhir/r4.js';
 import type { Field } from '../../hl7v2/field.ts';
 import type { CodeTarget } from '../config.ts';
 import type { Context } from '../context.ts';
+import { feedNameOf } from '../feeds.ts';
 import { list, table } from '../lists.ts';
-import { terminology } from '../urls.ts';
+import { BASE, terminology } from '../urls.ts';
 import { codeSystemOf, icd10SystemOf, isCodeSystem, WHO_ICD_10 } from './code-systems.ts';
 import { disagrees, type Meanings } from './user-tables.ts';
 
@@ -39,7 +40,10 @@ export const vocabulary = (codesBySystem: Readonly<Record<string, string>>, mean
 
 /** What the feed's code map for this field says of its code. */
 export const mappedCode = (field: Field, context: Context, code?: string): CodeTarget | undefined =>
-  context.feed.codeMaps?.get(field.segment.name)?.[field.number]?.get(code ?? field.get() ?? '');
+  context.feed.codeMaps
+    ?.get(field.segment.name)
+    ?.[field.number]?.get(code ?? field.get() ?? '')
+    ?.find(({ sender }) => !sender || sender === feedNameOf(context.message.header).toUpperCase())?.target;
 
 /**
  * The value of a field that an HL7 table governs, after the feed's code map, in upper case. Give `meanings` for a
@@ -49,7 +53,11 @@ export const codeOf = (field: Field | undefined, context: Context, meanings?: Me
   if (!field) return undefined;
   const mapped = mappedCode(field, context);
   const code = (mapped?.code ?? field.get())?.toUpperCase();
+  // The text and the name of the table say no more than the code does.
+  field.skip(2);
+  field.skip(3);
   if (mapped || !code || !disagrees(field, code, meanings)) return code;
+  context.notebook?.noteLocalCode(field);
   return field.warn("the text says something else than HL7's table does for this code: add a code map");
 };
 
@@ -62,7 +70,9 @@ export const translate = <Value>(
 ): Value | undefined => {
   const code = codeOf(field, context, meanings);
   if (code === undefined) return undefined;
-  return values.has(code) ? values.get(code) : field?.warn("this code is not in the field's table: add a code map");
+  if (values.has(code)) return values.get(code);
+  if (field && !mappedCode(field, context)) context.notebook?.noteLocalCode(field);
+  return field?.warn("this code is not in the field's table: add a code map");
 };
 
 const YES_NO = table({ Y: true, YES: true, N: false, NO: false, U: undefined, UNK: undefined });
@@ -94,6 +104,9 @@ const alternateText = (cwe: Field): string | undefined => {
   return text && isCodeSystem(text) ? undefined : text;
 };
 
+/** Whether a subscriber can know the coding's system. */
+const isShared = ({ system }: Coding): boolean => !!system && !system.startsWith(BASE);
+
 /**
  * CE, CWE, CNE, IS or ID. What the feed's code map or else `standard` gives comes first, and then the codings as sent.
  * The sender's code is left out only where the standard coding repeats it.
@@ -124,6 +137,7 @@ export const toCodeableConcept = (
     cwe.size > 3
       ? list(translated, sent, codingAt(cwe, 4, 8, 17, context), codingAt(cwe, 10, 13, 20, context))
       : list(translated, sent);
+  if (context.notebook && !translated && !coding?.some(isShared)) context.notebook.noteLocalCode(cwe);
   const text =
     cwe.get(9) ?? (sent?.display ? undefined : cwe.get(2)) ?? (cwe.size > 4 ? alternateText(cwe) : undefined);
   return coding || text ? { coding, text } : undefined;

@@ -69,6 +69,7 @@ export const toEntityIdentifier = (
 ): FullIdentifier | undefined => {
   const value = ei?.get(1);
   if (!ei || !value) return undefined;
+  ei.skip(4);
   return {
     type: identifierType(type),
     system: systemOf(ei.get(2), ei.get(3), context) ?? senderSystem(context),

@@ -62,6 +62,7 @@ export const toUnits = (field: Field | undefined, context: Context): Units | und
   const start = cwe.get(6) === 'UCUM' && cwe.get(3) !== 'UCUM' ? 4 : 1;
   const code = cwe.get(start);
   const system = code && codeSystemOf(cwe.get(start + 2), undefined, context);
+  if (system !== UCUM) context.notebook?.noteLocalCode(field, cwe.get(1), cwe.get(2) ?? '');
   if (system) return { unit, system, code: toCode(code) };
   // Without a system the code has nowhere else to go, and it is more exact than its description.
   return unit ? { unit: code ?? unit } : undefined;

@@ -10,7 +10,7 @@ import { toDate } from '../datatypes/time.ts';
 import { PATIENT_CLASS } from '../datatypes/user-tables.ts';
 import { derivedIdentity } from '../identity.ts';
 import { list } from '../lists.ts';
-import { identityOf, otherRecordNumbers, toPatientIdentifier } from '../patient-identity.ts';
+import { identityOf, isSame, otherRecordNumbers, toPatientIdentifier } from '../patient-identity.ts';
 import { addRelatedPerson } from '../segments/nk1.ts';
 import { clearedOfPatient, toPatient } from '../segments/pid.ts';
 import { clearedOfVisit, toEncounter, type VisitStatus } from '../segments/pv1.ts';
@@ -119,6 +119,11 @@ const addPatient = ({ head: pid, rest }: Group, context: Context, options: Subje
   const identity = identityOf(pid, context, identifiers);
   const details = detailsOf(pid, rest, PATIENT_DETAILS);
   const patient = toPatient(pid, details, identifiers, context);
+  context.notebook?.findings.patients.push({
+    identity,
+    others: identifiers.filter((each) => !isSame(each, identity)),
+    birthDate: patient.birthDate,
+  });
   const known = context.subjects.size ? context.bundle.find<Patient>(referenceTo('Patient', identity)) : undefined;
   if (known?.birthDate && patient.birthDate && known.birthDate.slice(0, 4) !== patient.birthDate.slice(0, 4))
     throw pid.fault(3, 'HL7_SHARED_PATIENT_ID', 'an earlier PID has this identifier, but another year of birth');

@@ -121,6 +121,7 @@ export const addTransaction = (
 ): void => {
   ft1.skip(1);
   const kind = KINDS.get(codeOf(ft1.field(6), context) ?? 'CG');
+  if (!kind) context.notebook?.noteLocalCode(ft1.field(6));
   if (!kind)
     throw ft1.fault(
       6,

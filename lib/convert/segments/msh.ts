@@ -52,8 +52,9 @@ export const messageIdentifier = (context: Context): Identifier => ({
 export const addMessageHeader = (context: Context): EntryReference => {
   const { message } = context;
   const msh = message.header;
-  // The delimiters, the character set and the wish for an acknowledgment concern only the transport.
-  msh.skip(1, 2, 13, 15, 16, 18, 20);
+  // The delimiters, the character set and the wish for an acknowledgment concern only the transport, and the
+  // structure in MSH-9 follows from the trigger.
+  msh.skip(1, 2, 9, 13, 15, 16, 18, 20);
   const sft = message.find('SFT');
   const receiver = toFacility(msh.field(6), context);
   const responsible = toOrganization(msh.field(23), context);

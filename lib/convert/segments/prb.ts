@@ -99,7 +99,10 @@ export const addProblem = (
   const [confirmation = '', lifeCycle = ''] = [13, 14].map((number) => codeOf(prb.field(number), context));
   // Senders also put the life cycle's word in the field before it.
   const stated = CLINICAL.get(lifeCycle) ?? (confirmation.length > 1 ? CLINICAL.get(confirmation) : undefined);
-  if (lifeCycle && !stated && !isWithdrawn) prb.warn(14, 'this status is not understood: add a code map');
+  if (lifeCycle && !stated && !isWithdrawn) {
+    prb.warn(14, 'this status is not understood: add a code map');
+    context.notebook?.noteLocalCode(prb.field(14));
+  }
   const isOngoing = stated === 'active' || stated === 'recurrence' || stated === 'relapse';
   const abated = isOngoing ? undefined : toDateTime(prb.field(9), context);
   const isNew = !lifeCycle && codeOf(prb.field(1), context) === 'AD';

@@ -43,6 +43,7 @@ const isDoseZero = (rxa: Segment): boolean => rxa.get(2) === '0' && /^0*\.?0+$/.
 const doseStatusOf = (rxa: Segment, context: Context) => {
   if (isDeleted(rxa, context)) return 'entered-in-error';
   const status = COMPLETION.get(codeOf(rxa.field(20), context) ?? (rxa.field(18) || isDoseZero(rxa) ? 'RE' : 'CP'));
+  if (!status) context.notebook?.noteLocalCode(rxa.field(20));
   if (!status) throw rxa.fault(20, 'HL7_BAD_CODE', 'this does not say whether the dose was given: add a code map');
   return status;
 };

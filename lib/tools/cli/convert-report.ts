@@ -1,58 +1,61 @@
 import type { Conversion } from '../../convert/converter.ts';
-import { formatCount, printable } from '../text/terminal.ts';
-
-const MAX_ROWS = 10_000;
-
-const tally = (counts: Map<string, number>, name: string): void => {
-  if (counts.size < MAX_ROWS || counts.has(name)) counts.set(name, (counts.get(name) ?? 0) + 1);
-};
-
-const section = (title: string, counts: ReadonlyMap<string, number>): string[] => {
-  const rows = [...counts].sort(([one], [other]) => one.localeCompare(other, 'en', { numeric: true }));
-  return rows.length
-    ? ['', title, ...rows.map(([name, count]) => `${`${count}`.padStart(9)}  ${printable(name)}`)]
-    : [];
-};
+import type { Findings } from '../../convert/findings.ts';
+import { LocalCodes } from './advice/local-codes.ts';
+import { PatientAdvice } from './advice/patients.ts';
+import { hookFor, settingFor } from './advice/settings.ts';
+import { type Source, section, Tally } from './advice/tally.ts';
 
 /** `OBX-5 (OBX 2)` counts as `OBX-5`. */
 const withoutOccurrence = (text: string): string => text.replace(/ \([A-Z0-9]{3} \d+\)/, '');
 
-/** Counts what happened to a whole input. It holds positions and causes, and no values. */
+/** What happened to a whole input, and what to set about it. Of the messages' values it shows only codes and senders. */
 export class ConversionReport {
-  readonly totals = { converted: 0, ignored: 0, refused: 0 };
-  readonly #types = new Map<string, number>();
-  readonly #refusals = new Map<string, number>();
-  readonly #warnings = new Map<string, number>();
-  readonly #unmapped = new Map<string, number>();
+  readonly localCodes = new LocalCodes();
+  readonly #patients = new PatientAdvice();
+  readonly #types = new Tally();
+  readonly #refusals = new Tally();
+  readonly #warnings = new Tally();
+  readonly #fields = new Tally();
+  readonly #components = new Tally();
+  #hasConverted = false;
 
-  add(conversion: Conversion): void {
-    this.totals[conversion.status]++;
-    tally(this.#types, conversion.status === 'ignored' ? `${conversion.type} (ignored)` : conversion.type);
+  add(conversion: Conversion, source: Source): void {
+    this.#types.add(conversion.status === 'ignored' ? `${conversion.type} (ignored)` : conversion.type, source);
     if (conversion.status === 'ignored') return;
-    for (const { position, message } of conversion.warnings)
-      tally(this.#warnings, `${withoutOccurrence(position)}: ${message}`);
+    this.#hasConverted = true;
+    for (const { position, message } of conversion.warnings) {
+      const warning = `${withoutOccurrence(position)}: ${message}`;
+      this.#warnings.add(warning, source, () => settingFor(warning));
+    }
     for (const position of conversion.unmapped ?? [])
-      tally(this.#unmapped, position.replace('~', ' (repetitions after the first)'));
+      this.#fields.add(position.replace('~', ' (repetitions after the first)'), source, () => hookFor(position));
   }
 
-  addRefusal(reason: string): void {
-    this.totals.refused++;
-    tally(this.#refusals, withoutOccurrence(reason));
+  addFindings({ sender, patients, localCodes, unmappedComponents }: Findings, source: Source): void {
+    for (const patient of patients) this.#patients.add(patient, source);
+    for (const code of localCodes) this.localCodes.add(code, sender);
+    for (const position of unmappedComponents) this.#components.add(position, source, () => hookFor(position));
   }
 
-  get summary(): string {
-    const { converted, ignored, refused } = this.totals;
-    return `Converted ${formatCount(converted, 'message')}, ignored ${ignored} and refused ${refused}.`;
+  /** `code` is unset for a fault of the file, and not of one message. */
+  addRefusal(reason: string, source: Source, code = ''): void {
+    const refusal = withoutOccurrence(reason);
+    this.#refusals.add(refusal, source, () => settingFor(refusal, code));
   }
 
-  toString(): string {
-    const unmapped = section('Populated fields that were not mapped', this.#unmapped);
+  /** `codesFile` is the path from the configuration to the local codes, if they were written. */
+  lines(codesFile?: string): string[] {
+    const unmapped = [
+      ...section('Populated fields that were not mapped', this.#fields.bySetting()),
+      ...section('Components that were not mapped, in fields that were', this.#components.bySetting()),
+    ];
     return [
-      this.summary,
-      ...section('Message types', this.#types),
-      ...section('Refusals', this.#refusals),
-      ...section('Warnings', this.#warnings),
-      ...(unmapped.length || !this.totals.converted ? unmapped : ['', 'Every populated field was mapped.']),
-    ].join('\n');
+      ...section('Message types', this.#types.counts()),
+      ...section('Refusals', this.#refusals.each()),
+      ...section('Warnings', this.#warnings.each()),
+      ...this.#patients.lines(),
+      ...this.localCodes.lines(codesFile),
+      ...(unmapped.length || !this.#hasConverted ? unmapped : ['', 'Every populated field was mapped.']),
+    ];
   }
 }
