@@ -14,15 +14,30 @@ const toHalf = (thing: Thing): HalfThing[] => {
   return isHalf(resource) ? [{ id, observation: resource as Observation, thing }] : [];
 };
 
+/** Whether a half that is still waiting for its partner could as well be meant by one of these two. */
+const isRival = (waiting: Half, a: Half, b: Half): boolean =>
+  waiting.observation.effectiveDateTime === a.observation.effectiveDateTime &&
+  (subIdOf(a) !== subIdOf(b) || subIdOf(waiting) === subIdOf(a));
+
 /** Halves that first came together stay together, until a correction gives one of them another time or site. */
 const pairsFromBirth = (halves: readonly HalfThing[]): Reading<HalfThing>[] => {
   const born = halves.flatMap((now) => {
     const [{ resource }] = now.thing.history;
     return isHalf(resource) ? { id: now.id, observation: resource as Observation, now } : [];
   });
-  return [...Map.groupBy(born, ({ now }) => now.thing.history[0].message.id).values()]
-    .flatMap(pairsAmong)
-    .flatMap(([a, b]) => (b && agree(a.now, b.now) ? [[a.now, b.now] as const] : []));
+  const pairs: Reading<HalfThing>[] = [];
+  const waiting: Half[] = [];
+  for (const ofMessage of Map.groupBy(born, ({ now }) => now.thing.history[0].message.id).values()) {
+    const alone = new Set(ofMessage);
+    for (const [a, b] of pairsAmong(ofMessage)) {
+      if (!b || waiting.some((each) => isRival(each, a, b))) continue;
+      alone.delete(a);
+      alone.delete(b);
+      if (agree(a.now, b.now)) pairs.push([a.now, b.now]);
+    }
+    waiting.push(...alone);
+  }
+  return pairs;
 };
 
 /** Halves of different messages are one reading only where nothing else has their time and their sub-id. */

@@ -121,9 +121,9 @@ const renderThings = (key: string, { statements }: Section, view: View): Rendere
       gone.add(`Observation/${view.shownAs(reading[0].thing)}`);
   const joined = joinedReadings(readings, resources);
   // A FHIR server may have given the chart a joined reading, which its halves now replace.
-  const isJoined = (thing: Thing) => readings.has(thing) || joined.some(({ id }) => id === thing.id);
+  const joinedIds = new Set(joined.map(({ id }) => id));
   const rendered = things
-    .filter((thing) => !isJoined(thing))
+    .filter((thing) => !readings.has(thing) && !joinedIds.has(thing.id))
     .map((thing) => {
       const { type, history } = thing;
       let resource = resources.get(thing);

@@ -77,6 +77,10 @@ const PRESSURES = {
     [oru('F', systolic(120, 'F'), systolic(150, 'F'), diastolic(95, 'F'))],
     ...['-/95 final', '120/- final', '150/- final'],
   ],
+  'a report that fills up half by half': [
+    [oru('P', systolic(120, 'P')), oru('P', systolic(120, 'P'), diastolic(80, 'P'), systolic(150, 'P'))],
+    ...['-/80 preliminary', '120/- preliminary', '150/- preliminary'],
+  ],
   'a series in one report': [
     [
       oru('F', systolic(120, 'F', at('0800')), diastolic(80, 'F', at('0800'))),
@@ -196,7 +200,7 @@ export const usCoreCharts = (fhir) => {
     }
   });
 
-  test('a document claims once it has content, and a change of its status keeps its type', async () => {
+  test('a document claims once it has content, however long, and a change of its status keeps its type', async () => {
     const { send, the } = open();
     const mdm = (trigger, type, ...rest) => [
       `MDM^${trigger}@CORE`,
@@ -206,7 +210,7 @@ export const usCoreCharts = (fhir) => {
     ];
     await send(mdm('T01', 'DS'));
     expect(claimOf(await the('DocumentReference'))).toBeUndefined();
-    await send(mdm('T04', 'DS', 'OBX|1|TX|||Went home||||||F'), mdm('T03', ''));
+    await send(mdm('T04', 'DS', `OBX|1|TX|||${'Went home. '.repeat(30_000)}||||||F`), mdm('T03', ''));
     const document = await the('DocumentReference');
     expect([claimOf(document), document.type.coding.at(-1).code]).toEqual(['documentreference', '18842-5']);
   });

@@ -79,13 +79,13 @@ const ORDERS = {
   twice: (messages) => [...messages, ...messages],
 };
 
-/** Each story is a function from `send` to its messages, and a check of the chart. `fhir` is a server to store on. */
-export const tellStories = (stories, fhir) => {
+/** Each story is a function from `send` to its messages, and a check of the chart. `fhir` is a server to store on, and `options` are the converter's. */
+export const tellStories = (stories, fhir, options) => {
   describe.each(Object.entries(stories))('%s', (_, [tell, check]) =>
     test.each(Object.entries(ORDERS))('%s', async (_order, arrange) => {
       const { prefix, send } = newWard();
       const pipeline = storePipeline(fhir?.url);
-      for (const hl7 of arrange(tell(send))) await pipeline.send(toRecord(hl7));
+      for (const hl7 of arrange(tell(send))) await pipeline.send(toRecord(hl7, options));
       expect(pipeline.errors().map(({ code }) => code)).toEqual([]);
       const held = mirrorOf(pipeline.outputs());
       check(chartOf(held, prefix));

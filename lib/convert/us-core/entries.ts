@@ -10,7 +10,7 @@ import { hasProfile, judge } from './judge.ts';
 import { toUsCore } from './resource.ts';
 
 type Entry = BundleEntry<Resource> & { fullUrl: string; resource: Resource };
-type HalfEntry = Half & { readonly entry: Entry };
+type HalfEntry = Half & { readonly entry: Entry; readonly place: number };
 
 /**
  * A resource that does not claim its US Core profile.
@@ -59,8 +59,10 @@ const withTargets = (entries: readonly Entry[]): Entry[] => {
 };
 
 const readingsIn = (entries: readonly Entry[]): Reading<HalfEntry>[] => {
-  const halves = entries.flatMap((entry): HalfEntry | [] =>
-    isHalf(entry.resource) ? { id: `${entry.resource.id}`, observation: entry.resource as Observation, entry } : [],
+  const halves = entries.flatMap((entry, place): HalfEntry | [] =>
+    isHalf(entry.resource)
+      ? { id: `${entry.resource.id}`, observation: entry.resource as Observation, entry, place }
+      : [],
   );
   if (!halves.length) return [];
   const holders = new Map<unknown, string>();
@@ -74,11 +76,11 @@ const readingsIn = (entries: readonly Entry[]): Reading<HalfEntry>[] => {
   return [...pairs, ...halves.filter((half) => !paired.has(half)).map((half) => [half] as const)];
 };
 
-const toPressureEntry = (reading: Reading<HalfEntry>, entries: readonly Entry[]): Entry => {
+const toPressureEntry = (reading: Reading<HalfEntry>): Entry => {
   const resource = toBloodPressure(reading);
-  const halves = entries.filter((entry) => reading.some((half) => half?.entry === entry));
+  const halves = reading.filter((half) => half !== undefined).sort((a, b) => a.place - b.place);
   return {
-    extension: [SNAPSHOT, ...halves.map((entry) => ({ url: JOINED_FROM, valueString: JSON.stringify(entry) }))],
+    extension: [SNAPSHOT, ...halves.map(({ entry }) => ({ url: JOINED_FROM, valueString: JSON.stringify(entry) }))],
     fullUrl: `urn:uuid:${resource.id}`,
     resource,
     request: { method: 'PUT', url: `Observation/${resource.id}` },
@@ -97,7 +99,7 @@ export const withUsCore = (json: string): Entry[] => {
   const entries = withTargets(parseExactJson(json) as Entry[]);
   const pressures = new Map<unknown, Entry>();
   for (const reading of readingsIn(entries)) {
-    const pressure = toPressureEntry(reading, entries);
+    const pressure = toPressureEntry(reading);
     for (const half of reading) if (half) pressures.set(half.entry.fullUrl, pressure);
   }
   const toPressure = (reference: Reference): Reference => {
