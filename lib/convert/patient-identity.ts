@@ -14,8 +14,9 @@ export const SERIES = '/type/';
 /** A medical record number first, then the sender's other numbers for a patient. Any other type comes after them. */
 const DEFAULT_PRIORITY: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', undefined, 'PT', 'PN'];
 export const RECORD_NUMBER_TYPES: readonly (string | undefined)[] = ['MR', 'MRN', 'PI', 'PT', 'PN'];
-/** Accounts, bank cards and insurance cards, which a family can share. They come last of all. */
-const SHARED_TYPES = new Set<unknown>(['AN', 'ANC', 'AND', 'ANT', 'BA', 'BC', 'CC', 'MA', 'MB', 'MC', 'SN']);
+/** Numbers of accounts, cards, guarantors and insurers, which a family can share. They come last of all. */
+const SHARED_TYPES = new Set<unknown>('AN ANC AND ANT BA BC CC CON GI GN MA MB MC NII NIIP PEN SN'.split(' '));
+const NATIONAL_TYPE = /^(NI|NH|NN[A-Z]{3})$/;
 const STAND_IN_SSN = /^((\d)(-?\2){8}|123-?45-?6789)$/;
 
 export const typeOf = (identifier: Identifier): string | undefined => identifier.type?.coding?.[0]?.code;
@@ -61,13 +62,19 @@ const configuredRank = (identifier: FullIdentifier, context: Context): number =>
 
 export const isShared = (identifier: Identifier): boolean => SHARED_TYPES.has(typeOf(identifier));
 
+/** A health card is a person's own in Canada and a family's in Australia, so it yields only to a national number. */
+const sharedAmong = (identifiers: readonly FullIdentifier[]) => {
+  const hasNationalNumber = identifiers.some((each) => NATIONAL_TYPE.test(typeOf(each) ?? ''));
+  return (each: FullIdentifier) => isShared(each) || (hasNationalNumber && typeOf(each) === 'HC');
+};
+
 /** Sorts first for the better identity. Nothing in it depends on the order of the repetitions. */
-const rankOf = (identifier: FullIdentifier, context: Context): string => {
+const rankOf = (identifier: FullIdentifier, comesLast: boolean, context: Context): string => {
   const typeRank = DEFAULT_PRIORITY.indexOf(typeOf(identifier));
   const isSendersOwn = identifier.assigner?.display === context.message.header.get(4);
   const ranks = [
     configuredRank(identifier, context),
-    typeRank >= 0 ? typeRank : 9 + Number(isShared(identifier) && context.format > 1),
+    typeRank >= 0 ? typeRank : 9 + Number(comesLast && context.format > 1),
     identifier.period?.end ? 1 : 0,
     isSendersOwn ? 0 : 1,
   ];
@@ -82,14 +89,15 @@ export const chooseIdentity = (
   context: Context,
 ): FullIdentifier => {
   const candidates = identifiers?.filter((each) => typeOf(each) !== 'SS' || !STAND_IN_SSN.test(each.value)) ?? [];
+  const comesLast = sharedAmong(candidates);
   const chosen =
     candidates.length > 1
       ? candidates
-          .map((identifier) => ({ identifier, rank: rankOf(identifier, context) }))
+          .map((identifier) => ({ identifier, rank: rankOf(identifier, comesLast(identifier), context) }))
           .reduce((best, other) => (other.rank < best.rank ? other : best)).identifier
       : candidates[0];
   if (!chosen) throw segment.fault(number, 'HL7_NO_PATIENT_ID', 'the patient has no identifier');
-  if (candidates.some(isShared) && !DEFAULT_PRIORITY.includes(typeOf(chosen))) context.mayDifferFromFormat1 = true;
+  if (candidates.some(comesLast) && !DEFAULT_PRIORITY.includes(typeOf(chosen))) context.mayDifferFromFormat1 = true;
   return chosen;
 };
 

@@ -16,9 +16,16 @@ const SLACK = 4;
 export const endsInText = (segment: string, separator: string): boolean =>
   segment.split(separator, 7).length - 1 === TEXT_FIELDS[segment.slice(0, 3)];
 
-const endsInProse = (segment: string, separator: string): boolean =>
-  endsInText(segment, separator) &&
-  (segment.startsWith('NTE') || /^(TX|FT|ST|)$/i.test(segment.split(separator, 3)[2] ?? ''));
+/** Whether the segment is a note or a text result. A number is none, though it be typed as a string. */
+const holdsProse = ([name, , type = '', , , value = '']: readonly string[]): boolean =>
+  name === 'NTE' ||
+  (name === 'OBX' && /^(TX|FT|ST|)$/i.test(type) && (/^(TX|FT)$/i.test(type) || !/^[\d.,<>=+-]+$/.test(value)));
+
+/** Whether the segment ends in OBX-11 to OBX-14 or in NTE-4, whose codes and times do not go on with words. */
+const isComplete = (fields: readonly string[]): boolean => {
+  const [first, last] = fields[0] === 'NTE' ? [4, 4] : [11, 14];
+  return fields.length <= last + 1 && /^\w+$/.test(fields[first] ?? '');
+};
 
 /** A sender that cuts makes each piece but the last equally long: the segment, or else its text. One cut alone shows no pattern. */
 const areCutForLength = (segment: string, additions: readonly string[], separator: string): boolean | undefined => {
@@ -31,29 +38,44 @@ const areCutForLength = (segment: string, additions: readonly string[], separato
   return isEven && length >= SHORTEST_LIMIT && firstLengths.some((first) => Math.abs(first - length) <= SLACK);
 };
 
-/** Whether the pieces look like two lines: a number meets a number, or a word or a sentence meets a capital. */
-const looksLikeLineBreak = (before: string, after: string): boolean =>
-  /\d\n\d|[\p{Ll}.:;!?]\n\p{Lu}\p{Ll}/u.test(`${before.slice(-1)}\n${after.slice(0, 2)}`);
+const seamOf = (before: string, after: string): string => `${before.slice(-2)}\n${after.slice(0, 2)}`;
+
+/** "6" and "2" would become 62, and "6." and "2" would become 6.2. */
+const TWO_NUMBERS = /\d[.,]?\n\d|\d\n[.,-]\d/;
+/** A word or a sentence meets a word that starts with a capital. */
+const NEW_SENTENCE = /[\p{Ll}.:;!?]\n\p{Lu}\p{L}/u;
+
+const OWN_LINE = 'an ADD seems to hold a line of its own, and not the rest of one, and is read so';
 
 /** A segment with the text of the ADDs that follow it. */
 export const joinAdditions = (segment: string, additions: readonly string[], message: Message): string => {
   const { field: separator } = message.delimiters;
   const name = segment.slice(0, 3);
   const warn = (text: string) => message.warn(hasSegmentName(name) ? name : 'ADD', text);
+  const fields = segment.split(separator, 16);
+  const isProse = holdsProse(fields);
+  const added = additions.join('\n');
+  // A sender of lines may finish the segment first. Its ADDs then go on with the text, and not with the last field.
+  if (isProse && isComplete(fields) && !added.includes(separator) && /\p{L}|\d \d/u.test(added)) {
+    warn(OWN_LINE);
+    return fields.map((field, index) => (index === TEXT_FIELDS[name] ? `${field}\n${added}` : field)).join(separator);
+  }
   const areCut = areCutForLength(segment, additions, separator);
-  let isInProse = endsInProse(segment, separator);
+  const isFile = fields[2] === 'ED';
+  let isInProse = isProse && endsInText(segment, separator);
   let before = segment;
   let whole = segment;
   for (const addition of additions) {
     const startsField = before.endsWith(separator) || addition.startsWith(separator);
-    const isNewLine =
-      isInProse && !startsField && (areCut === undefined ? looksLikeLineBreak(before, addition) : !areCut);
-    if (isNewLine) warn('an ADD seems to hold a line of its own, and not the rest of one, and is read so');
-    else if (/\d$/.test(before.slice(-1)) && /^\d/.test(addition) && !segment.includes(`${separator}ED${separator}`))
+    const seam = seamOf(before, addition);
+    const looksLikeLine = TWO_NUMBERS.test(seam) || NEW_SENTENCE.test(seam);
+    const isNewLine = isInProse && !startsField && (areCut === undefined ? looksLikeLine : !areCut);
+    if (isNewLine) warn(OWN_LINE);
+    else if (TWO_NUMBERS.test(seam) && !isFile)
       warn('an ADD begins with a digit after a digit, and the two are read as one number');
     whole += isNewLine ? `\n${addition}` : addition;
     isInProse &&= !addition.includes(separator);
-    before = addition;
+    before = addition || before;
   }
   return whole;
 };

@@ -1,4 +1,4 @@
-import { adt, extensionValues, message, OBX, oru, PID, PV1, read, segment } from './kit.ts';
+import { adt, extensionValues, message, OBR, OBX, oru, PID, PV1, read, segment } from './kit.ts';
 
 const codesOf = (concept) => concept.coding.map(({ code }) => code);
 const patientWith = (fields, options?) => read(adt('A28', PID(fields)), options).one('Patient');
@@ -25,6 +25,7 @@ describe("a site's own code", () => {
     ['M^Not married', undefined],
     ['M^Marié', 'M'],
     ['A^Separated', 'L'],
+    ['S^ledig', 'S'],
     ['W^未亡人', 'W'],
   ])('the marital status %s is %s in the standard system', (sent, code) => {
     const { coding } = patientWith({ 16: sent }).maritalStatus;
@@ -57,6 +58,41 @@ describe("a site's own code", () => {
     ]);
   });
 
+  test('a text that names both sexes does not disagree', () =>
+    expect(patientWith({ 8: 'M^Female to male' }).gender).toBe('male'));
+
+  test.each([
+    ['I^I/P', 'IMP'],
+    ['I^vollstationär', 'IMP'],
+    ['O^Day case', 'AMB'],
+    ['E^Notaufnahme', 'EMER'],
+    ['E^Externe', 'E'],
+  ])('the patient class %s is %s', (sent, code) =>
+    expect(read(adt('A01', PID(), PV1({ 2: sent }))).one('Encounter').class.code).toBe(code),
+  );
+
+  test.each(['SV^Anaphylaxis', 'SV^schwer', 'SV^Grave'])('an allergy that is %s is critical', (severity) => {
+    const al1 = segment('AL1', { 2: 'DA^Arzneimittel', 3: 'PEN^Penicillin^L', 4: severity });
+    expect(read(adt('A01', PID(), PV1(), al1)).one('AllergyIntolerance')).toMatchObject({
+      category: ['medication'],
+      criticality: 'high',
+    });
+  });
+
+  test('a mother-in-law is no mother', () => {
+    const systemOf = (sent) =>
+      read(adt('A01', PID(), PV1(), segment('NK1', { 2: 'Quill^Ida', 3: sent }))).one('RelatedPerson').relationship[0]
+        .coding[0].system;
+    expect([systemOf('MTH^Mutter'), systemOf('MTH^Mother in law')]).toEqual([expect.any(String), undefined]);
+  });
+
+  test('cytology is no scan, a side is no thigh, and a scheduled order is not stat', () => {
+    const result = read(message('ORU^R01', PID(), OBR({ 24: 'CT^Cytology' }), 'TQ1|1||||||||S^Scheduled', OBX()));
+    expect(result.json).not.toMatch(/"imaging"|"stat"/);
+    const dose = message('VXU^V04', PID(), segment('RXA', { 3: '20250301', 5: '03^MMR^CVX' }), 'RXR|SC|LT^Left');
+    expect(read(dose).one('Immunization').site).toEqual({ coding: [{ code: 'LT', display: 'Left' }] });
+  });
+
   test('an established allergy is not an erroneous one', () => {
     const iam = segment('IAM', { 3: 'PEN^Penicillin^L', 6: 'A', 17: 'E^Established' });
     const allergy = read(adt('A60', PID(), iam)).one('AllergyIntolerance');
@@ -70,6 +106,11 @@ describe("a site's own code", () => {
     ['PANIC', 'AA'],
     ['H^Élevé', 'H'],
     ['H^Haemolysed', undefined],
+    ['Critical High', 'HH'],
+    ['R^Resistant', 'R'],
+    ['R^Reactive', undefined],
+    ['B^Bas', undefined],
+    ['E^Erhöht', undefined],
   ])('the flag %s is %s', (flag, code) => {
     const [{ coding }] = read(oru(OBX({ 8: flag }))).one('Observation').interpretation;
     expect(coding.find(({ system }) => system)?.code).toBe(code);
@@ -85,6 +126,7 @@ describe('no guess is stated as fact', () => {
     ['I10', '', 'sid/icd-10'],
     ['A17.0†', '', 'sid/icd-10'],
     ['E11.65', 'AUS', 'MERCY/ICD10'],
+    ['R69X', '', 'MERCY/ICD10'],
   ])('%s from the country "%s" is in %s', (code, country, system) => {
     const input = adt('A01', PID(), PV1(), segment('DG1', { 3: `${code}^^I10` })).replace(
       '2.5.1',
@@ -92,6 +134,18 @@ describe('no guess is stated as fact', () => {
     );
     expect(read(input).one('Condition').code.coding[0].system).toMatch(new RegExp(`${system}$`));
   });
+
+  test('so is a code whose system DG1-2 names', () => {
+    const { code } = read(adt('A01', PID(), PV1(), segment('DG1', { 2: 'I10', 3: 'S72.001A' }))).one('Condition');
+    expect(code.coding[0].system).toMatch(/icd-10-cm$/);
+  });
+
+  test.each(['HC', 'CON', 'PEN', 'GN', 'NII'])('a national number outranks one of the type %s', (type) =>
+    expect(read(adt('A28', PID({ 3: `295011^^^A^${type}~800360^^^B^NI` }))).key).toBe('B|800360'),
+  );
+
+  test('a health card stays the identity where there is no national number', () =>
+    expect(read(adt('A28', PID({ 3: '295011^^^A^HC~800360^^^B^DL' }))).key).toBe('A|295011'));
 
   test('a birthplace and a country of origin are no addresses', () => {
     const patient = patientWith({
@@ -149,6 +203,11 @@ describe('no guess is stated as fact', () => {
       'the %s is the same as where the sender names the authority',
       (type) => expect(admission('').url(type)).toBe(admission('^^^MAIN').url(type)),
     );
+
+    test('billing closes the account that the admission opened', () => {
+      const purge = read(message('BAR^P02', PID({ 3: '4711', 18: 'A900' })), options);
+      expect([purge.url('Account'), purge.one('Account').status]).toEqual([admission('').url('Account'), 'inactive']);
+    });
 
     test('a merge of visits reaches the retired one', () => {
       const merge = read(adt('A42', PID({ 3: '4711' }), segment('MRG', { 5: 'V900' }), PV1({ 19: 'V901' })), options);

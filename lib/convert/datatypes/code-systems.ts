@@ -9,7 +9,7 @@ const RXNORM = 'http://www.nlm.nih.gov/research/umls/rxnorm';
 const CPT = 'http://www.ama-assn.org/go/cpt';
 export const RACE_AND_ETHNICITY = 'urn:oid:2.16.840.1.113883.6.238';
 const sid = (name: string): string => `http://hl7.org/fhir/sid/${name}`;
-export const WHO_ICD_10 = sid('icd-10');
+const WHO_ICD_10 = sid('icd-10');
 
 /** Each system's URL, with its names in table 0396, the names that senders use instead, and its OID. */
 const NAMES: Readonly<Record<string, string>> = {
@@ -71,14 +71,18 @@ export const codeSystemOf = (
 /** WHO's codes have a letter and two or three digits. A fourth digit is allowed only for these sites, kinds and places. */
 const WHO_CODE = /^(?:[A-Z]\d\d(?:\.?\d)?|(?:[FMSTVWXY]\d\d|B18|I70|J96|K0[0-8])\.?\d\d)$/i;
 
+/** British senders fill a code of three characters up with an `X`. No code of ICD-10-CM ends so. */
+const CM_CODE = /^[A-Z]\d[\dA-Z]\.?(?!X$)[\dA-Z]{0,4}$/i;
+
 /**
  * Senders write `I10` or `ICD10` for their country's edition too. A code that WHO's cannot have is of ICD-10-CM, unless
  * MSH-17 names another country than the United States.
  */
-export const icd10SystemOf = (code: string, context: Context): string => {
+export const systemOfCode = (named: string | undefined, code: string, context: Context): string | undefined => {
+  if (named !== WHO_ICD_10) return named;
   // The marks after a code, such as a dagger or a dash, are no part of it.
-  if (WHO_CODE.test(code.replace(/[^\da-z]+$/i, ''))) return WHO_ICD_10;
+  if (WHO_CODE.test(code.replace(/[^\da-z]{1,3}$/i, ''))) return WHO_ICD_10;
   const country = context.message.header.get(17);
-  const isAmerican = /^(USA?|840)$/i.test(country ?? 'US') && /^[A-Z]\d[\dA-Z]\.?[\dA-Z]{0,4}$/i.test(code);
+  const isAmerican = /^(USA?|840)$/i.test(country ?? 'US') && CM_CODE.test(code);
   return isAmerican ? sid('icd-10-cm') : `${BASE}CodeSystem/${context.sender}/ICD10`;
 };

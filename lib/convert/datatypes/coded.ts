@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { feedNameOf } from '../feeds.ts';
 import { list, table } from '../lists.ts';
 import { BASE, terminology } from '../urls.ts';
-import { codeSystemOf, icd10SystemOf, isCodeSystem, WHO_ICD_10 } from './code-systems.ts';
+import { codeSystemOf, isCodeSystem, systemOfCode } from './code-systems.ts';
 import { disagrees, type Meanings } from './user-tables.ts';
 
 export interface Vocabulary {
@@ -22,7 +22,7 @@ export const conceptOf = (system: string, code: string, display?: string): Codea
 /** Stands in where FHIR requires a concept and the message has none. */
 export const UNKNOWN_CONCEPT = conceptOf(terminology('data-absent-reason'), 'unknown');
 
-/** From lists of codes by HL7 code system. `SPO>SPS` gives the sender's code and then FHIR's, where they differ. */
+/** From lists of codes by HL7 code system. `SPO>SPS` gives the sender's code and then FHIR's, where they differ. `_` is a space. */
 export const vocabulary = (codesBySystem: Readonly<Record<string, string>>, meanings?: Meanings): Vocabulary => ({
   meanings,
   codings: new Map(
@@ -30,7 +30,7 @@ export const vocabulary = (codesBySystem: Readonly<Record<string, string>>, mean
       codes.split(/\s+/).map((pair): [string, Coding] => {
         const arrow = pair.indexOf('>', 1);
         return [
-          arrow < 0 ? pair : pair.slice(0, arrow),
+          arrow < 0 ? pair : pair.slice(0, arrow).replaceAll('_', ' '),
           { system: name.includes(':') ? name : terminology(name), code: pair.slice(arrow + 1) },
         ];
       }),
@@ -86,8 +86,7 @@ export const toCode = (text: string): string => (/\s/.test(text) ? text.replace(
 const codingAt = (cwe: Field, start: number, version: number, oid: number, context: Context): Coding | undefined => {
   const code = cwe.get(start);
   if (!code) return undefined;
-  const named = codeSystemOf(cwe.get(start + 2), cwe.get(oid), context);
-  const system = named === WHO_ICD_10 ? icd10SystemOf(code, context) : named;
+  const system = systemOfCode(codeSystemOf(cwe.get(start + 2), cwe.get(oid), context), code, context);
   return { system, version: system && cwe.get(version), code: toCode(code), display: cwe.get(start + 1) };
 };
 

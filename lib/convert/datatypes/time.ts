@@ -123,6 +123,16 @@ export const toDateTime = (field: Field | undefined, context: Context, component
 export const toVitalDateTime = (field: Field | undefined, context: Context, component = 1): string | undefined =>
   field && dateTimeIn(field, component, true, context);
 
+/** As `toDateTime`, for the time of a result: a malformed one gives null, for the caller to mark as absent. */
+export const toDateTimeOrNull = (field: Field | undefined, context: Context): string | null | undefined => {
+  try {
+    return toVitalDateTime(field, context);
+  } catch (error) {
+    context.unreadable.tolerate(error);
+    return null;
+  }
+};
+
 /** The calendar date as sent, whatever the time and zone. */
 export const toDate = (field: Field | undefined, component = 1): string | undefined =>
   field && momentIn(field, component, false)?.date;

@@ -4,9 +4,10 @@ import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context } from '../context.ts';
 import { filled, joined, table } from '../lists.ts';
 import { UCUM } from './code-systems.ts';
-import { toCodeableConcept, vocabulary } from './coded.ts';
+import { codeOf, toCodeableConcept, vocabulary } from './coded.ts';
 import { toCompositeQuantity, toDecimal, toInteger } from './quantity.ts';
 import { periodBetween, toPeriod, toTime } from './time.ts';
+import { ORDER_PRIORITY } from './user-tables.ts';
 
 /** What TQ1, or the TQ field that came before it, says of an order. */
 export interface Schedule {
@@ -90,7 +91,7 @@ export const toSchedule = (tq1: Segment, context: Context): Schedule => {
   tq1.skip(1);
   const pattern = tq1.field(3)?.part(1);
   const code = pattern?.get()?.toUpperCase();
-  const priority = tq1.get(9)?.toUpperCase();
+  const priority = codeOf(tq1.field(9), context, ORDER_PRIORITY);
   const each = toDuration(tq1.field(13));
   const repeat: TimingRepeat = {
     ...repeatOf(code),

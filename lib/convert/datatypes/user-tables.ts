@@ -7,6 +7,7 @@ import type { Field } from '../../hl7v2/field.ts';
 export type Meanings = ReadonlyMap<string, RegExp>;
 
 const startOfWord = (stems: string): string => String.raw`(?<!\p{L})(?:${stems})`;
+const noneOf = (stems: string): string => `^(?!.*${startOfWord(stems)})`;
 
 /**
  * Each value lists how the words for a meaning begin. One that starts with `!` lists words that disagree instead. That
@@ -15,7 +16,7 @@ const startOfWord = (stems: string): string => String.raw`(?<!\p{L})(?:${stems})
 const meanings = (stemsByCodes: Readonly<Record<string, string>>): Meanings =>
   new Map(
     Object.entries(stemsByCodes).flatMap(([codes, stems]) => {
-      const source = stems.startsWith('!') ? `^(?!.*${startOfWord(stems.slice(1))})` : startOfWord(stems);
+      const source = stems.startsWith('!') ? noneOf(stems.slice(1)) : startOfWord(stems);
       const pattern = new RegExp(source, 'iu');
       return codes.split(' ').map((code) => [code, pattern] as const);
     }),
@@ -32,15 +33,15 @@ export const disagrees = (field: Field, code: string, table: Meanings | undefine
 const FEMALE = 'f[eé]m|wom[ae]n|weib|frau|mujer|mulher|moglie|vrouw|kvin';
 const MALE = String.raw`male\b|masc|m[aä]nn|man\b|hom|var[oó]n`;
 
-/** Table 0001. */
-export const SEX = meanings({ F: `!${MALE}`, M: `!${FEMALE}` });
+/** Table 0001. A text that names both, such as "male to female", does not disagree. */
+export const SEX = meanings({ F: `${FEMALE}|${noneOf(MALE)}`, M: `${MALE}|${noneOf(FEMALE)}` });
 
 /** Table 0002. */
 export const MARITAL_STATUS = meanings({
-  'A E': 's[eé]par',
-  D: 'divor',
-  M: '(?<!(?:not|never) )(?:marri|mari[eé]|verheirat|casad)',
-  'S B': 'single|(?:never |not |un)marri|solter',
+  'A E': 's[eé]par|getrennt',
+  D: 'divor|geschieden',
+  M: '(?<!(?:not|never) )(?:mar$|marri|mari[eé]|verheirat|casad)',
+  'S B': 'single|(?:never |not |un)marri|solter|ledig|c[eé]libat',
   W: 'widow|veu[fv]|verwitw|viud',
   C: 'common',
   G: 'living together|cohab',
@@ -54,9 +55,9 @@ export const MARITAL_STATUS = meanings({
 
 /** Table 0004. */
 export const PATIENT_CLASS = meanings({
-  E: String.raw`emerg|urgen|notfall|spoed|accident|casualty|e[dr]\b|a ?& ?e`,
-  I: String.raw`in.?p|ip\b|hospitali|station|admi|intern|klinis`,
-  O: String.raw`out|op\b|ambul|extern|consult|poli|clinic|office`,
+  E: String.raw`emerg|urgen|not(?:fall|aufn)|spoed|accident|casualty|e[dr]\b|a ?& ?e`,
+  I: String.raw`in.?p|i/?p\b|in$|acute|hospitali|(?:voll)?station|ingres|admi|intern|klinis`,
+  O: String.raw`out|o/?p\b|(?:same.)?day|observ|ambul|extern|consult|poli|clinic|office`,
   P: 'pr[eé]',
   R: 'r[eé]curr|series|s[eé]ance',
   B: 'obst|matern',
@@ -144,24 +145,27 @@ export const AMBULATORY_STATUS = meanings({
 /** Table 0052. */
 export const DIAGNOSIS_TYPE = meanings({ A: 'admi', W: 'work', F: 'final' });
 
+/** A mother-in-law or a grandmother is no mother. */
+const kin = (stems: string): string => `(?<!(?:grand|beau|belle).)(?:${stems})(?!.*in.?law)`;
+
 /** Table 0063. */
 export const RELATIONSHIP = meanings({
-  SEL: 'self|patient',
-  SPO: '(?<!ex.)(?:spouse|wife|husband|conjoint|[eé]pou)',
+  SEL: 'self|selbst|patient',
+  SPO: '(?<!ex.)(?:spouse|wife|husband|conjoint|[eé]pou|ehe)',
   DOM: 'partner|significant',
-  CHD: 'child|son|daughter|enfant',
+  CHD: kin('child|son|daughter|enfant|fil[sl]|kind|sohn|tochter'),
   GCH: 'grand.?(?:child|son|daughter)',
   NCH: 'natural|child|son|daughter',
   SCH: 'step',
   FCH: 'foster',
-  PAR: 'parent|mother|father',
-  MTH: 'mother|m[ou]m|m[eè]re|madre',
-  FTH: 'father|dad|p[eè]re|padre',
+  PAR: kin('parent|mother|father|eltern'),
+  MTH: kin('mother|m[ou]m|m[eè]re|madre|mutter'),
+  FTH: kin('father|dad|p[eè]re|padre|vater'),
   GRP: 'grand.?(?:parent|mother|father)',
   EXF: 'extended',
   SIB: 'sibling',
-  BRO: 'brother|fr[eè]re',
-  SIS: 'sister|s(?:oe|œ)ur',
+  BRO: kin('brother|fr[eè]re|bruder'),
+  SIS: kin('sister|s(?:oe|œ)ur|schwester'),
   FND: 'friend|ami',
   DEP: 'depend',
   WRD: 'ward',
@@ -183,10 +187,27 @@ export const RELATIONSHIP = meanings({
 /** Table 0069. */
 export const HOSPITAL_SERVICE = meanings({ CAR: 'cardi', MED: 'm[eé]d', PUL: 'pulm', SUR: 'surg', URO: 'uro' });
 
+/** Table 0074 is HL7's own, but sites put their departments in OBR-24. These codes are known to stand for another. */
+export const SECTION = meanings({
+  CH: '!chest|chir',
+  CP: '!cardi',
+  CT: '!cyto|cardio.?thor',
+  RX: '!pharm|prescr',
+  SP: '!speech',
+  TX: '!trans|treat|therap',
+});
+
 /** Table 0078. Laboratories also use these letters for the state of a specimen, and for a corrected result. */
 export const ABNORMAL_FLAG = meanings({
-  'H L I': '!h[aeé]+mol|lip[aeé]+m|ict[eé]r',
-  A: '!amend|add|accept',
+  'H HI L I': '!h[aeé]+mol|lip[aeé]+m|ict[eé]r',
+  A: '!amend|add|accept|absent',
+  B: 'better|improv',
+  D: 'down|decr|change',
+  E: 'equiv',
+  R: 'r[eé]sist',
+  S: 'sus[cz]|sens',
+  U: 'up|incr|change',
+  W: 'wors',
   'CH HC PH HP CL LC PL LP': 'crit|panic|high|low',
 });
 
@@ -195,8 +216,8 @@ export const READMISSION = meanings({ R: 'r[eé].?adm' });
 
 /** Table 0127. */
 export const ALLERGEN_TYPE = meanings({
-  DA: 'drug|m[eé]d|pharm',
-  FA: 'food|aliment',
+  DA: 'drug|m[eé]d|pharm|arznei|allergy$',
+  FA: 'food|aliment|nahrung|lebensm',
   EA: 'environ',
   AA: 'animal',
   PA: 'plant',
@@ -204,7 +225,7 @@ export const ALLERGEN_TYPE = meanings({
 });
 
 /** Table 0128. */
-export const ALLERGY_SEVERITY = meanings({ SV: 's[eé]v|high', MO: 'mod', MI: 'mild|minor|low|l[eé]g' });
+export const ALLERGY_SEVERITY = meanings({ SV: '!mild|mod|minor|low', MO: '!mild|s[eé]v', MI: '!mod|mitt|s[eé]v' });
 
 /** Table 0131. */
 export const CONTACT_ROLE = meanings({
@@ -228,6 +249,7 @@ export const ROUTE = meanings({
   IA: 'intra.?arter',
   IB: 'intra.?burs',
   IC: 'intra.?cardi',
+  ID: '!intra.?duod',
   IH: 'inhal',
   IN: '(?:intra.?)?nas',
   IO: 'intra.?ocul',
@@ -241,6 +263,9 @@ export const ROUTE = meanings({
   TL: 'trans.?ling',
   TP: 'topi',
 });
+
+/** Table 0163. Sites also use `LT` and `RT` for a side alone. */
+export const SITE = meanings({ 'LA RA': 'arm|bras|delt', 'LT RT': 'thigh|leg|cuisse|vastus' });
 
 /** Table 0189. */
 export const ETHNIC_GROUP = meanings({ H: '(?<!no[nt].)hisp|^latin', N: 'no[nt].{0,4}(?:hisp|latin)' });
@@ -278,6 +303,9 @@ export const DOCUMENT_TYPE = meanings({
   TS: 'transfer',
 });
 
+/** Table 0272. */
+export const CONFIDENTIALITY = meanings({ R: '!routine|regular|normal', U: '!unknown' });
+
 /** Table 0280. */
 export const REFERRAL_PRIORITY = meanings({ S: String.raw`stat\b`, A: 'asap|as soon', R: 'routine' });
 
@@ -290,10 +318,13 @@ export const REFERRAL_REASON = meanings({ S: 'second', P: 'patient', O: 'order',
 /** Table 0438. */
 export const ALLERGY_STATUS = meanings({
   C: 'confirm|verif',
-  E: 'err',
+  E: 'err|fehler|irrt',
   U: 'un(?:confirm|verif)',
   P: 'pend',
   S: 'suspect',
   D: 'doubt',
-  I: 'inactiv',
+  I: 'ina[ck]ti|resol',
 });
+
+/** Table 0485. */
+export const ORDER_PRIORITY = meanings({ S: '!sched|standard|routine', A: '!routine|add', P: '!pend|plan|routine' });

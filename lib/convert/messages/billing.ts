@@ -1,11 +1,11 @@
 import type { Account } from 'fhir/r4.js';
 import { before, type Group, groupsOf } from '../../hl7v2/groups.ts';
 import type { Context, Mapper, Subject, Triggers } from '../context.ts';
-import type { Identity } from '../identity.ts';
 import { list } from '../lists.ts';
 import { addTransaction } from '../segments/ft1.ts';
 import { toNotes } from '../segments/nte.ts';
 import { addProcedures } from '../segments/pr1.ts';
+import { numberIdentity } from '../segments/visit-identity.ts';
 import { addBackground } from './background.ts';
 import { addSubject, addVisit, patientGroups } from './subject.ts';
 
@@ -29,8 +29,8 @@ const mapAccounts =
     for (const group of patientGroups(context)) {
       const subject = addSubject(group, context);
       const account = context.bundle.find<Account>(subject.account);
-      if (status && account)
-        context.bundle.put(Object.assign(account, { status }), subject.account?.identifier as Identity);
+      const identity = numberIdentity('Account', group.head.field(18), subject.patient, context);
+      if (status && account && identity) context.bundle.put(Object.assign(account, { status }), identity);
       else if (status) group.head.warn(18, 'the account has no number, so there is no Account');
       addVisits(group, { ...subject, isAuthority: status !== 'inactive' }, context);
     }

@@ -101,7 +101,7 @@ export const addReport = (order: Order, obr: Segment, reports: Reports, context:
   const observations = addObservations(order.body, subject, context, {
     key,
     isWithdrawn: report.status === 'entered-in-error',
-    effective,
+    effective: report._effectiveDateTime ? null : effective,
     issued: report.issued,
     category,
     specimen: specimens.length === 1 ? specimens[0]?.reference : undefined,

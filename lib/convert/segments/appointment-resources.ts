@@ -8,7 +8,7 @@ import { codeOf, toCodeableConcept } from '../datatypes/coded.ts';
 import { addSeconds, secondsOf } from '../datatypes/elapsed.ts';
 import { toLocation } from '../datatypes/location.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
-import { periodOf, toVitalDateTime } from '../datatypes/time.ts';
+import { periodOf, toDateTime } from '../datatypes/time.ts';
 import { filled, list, table } from '../lists.ts';
 
 /** AIG does not say whether its resource is a device, a room or a team, so the reference has no type. */
@@ -37,7 +37,7 @@ const STATUSES = table<AppointmentParticipant['status']>({
 });
 
 const periodAt = (segment: Segment, number: number, context: Context): Period | undefined => {
-  const start = toVitalDateTime(segment.field(number), context);
+  const start = toDateTime(segment.field(number), context);
   const seconds = start ? secondsOf(segment.field(number + DURATION), segment.get(number + DURATION + 1)) : undefined;
   return periodOf(start, addSeconds(start, seconds));
 };

@@ -2,7 +2,7 @@ import type { Annotation, Condition, Encounter } from 'fhir/r4.js';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { EntryReference } from '../bundle.ts';
 import type { Context, Subject } from '../context.ts';
-import { codeSystemOf } from '../datatypes/code-systems.ts';
+import { codeSystemOf, systemOfCode } from '../datatypes/code-systems.ts';
 import { codeKey, codeOf, conceptIn, conceptOf, toCodeableConcept, vocabulary } from '../datatypes/coded.ts';
 import { toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
@@ -45,7 +45,9 @@ const toDiagnosisCode = (dg1: Segment, context: Context): Condition['code'] => {
   const method = dg1.get(2);
   const text = dg1.text(4) ?? concept?.text;
   const coding = concept?.coding?.map((each) =>
-    each.system ? each : { ...each, system: codeSystemOf(method, undefined, context) },
+    each.system
+      ? each
+      : { ...each, system: systemOfCode(codeSystemOf(method, undefined, context), each.code ?? '', context) },
   );
   return coding || text ? { coding, text } : undefined;
 };

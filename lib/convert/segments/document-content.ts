@@ -79,20 +79,29 @@ const isPlainText = (obx: Segment): boolean =>
     ) ?? '',
   );
 
+/** It calls itself a mail or a cover note. A recovery note or a coverage letter is none. */
+export const isCoverNote = (obx: Segment): boolean =>
+  /mail|courriel|(?<![a-z])cover(?!age)/i.test(obx.raw(3).slice(0, 200));
+
+/** The document itself. Where nothing else is sent, a mail is the document, such as a consultation by email. */
+const withoutCoverNotes = (content: readonly Segment[]): readonly Segment[] =>
+  content.every(isCoverNote) ? content : content.filter((obx) => !isCoverNote(obx));
+
 /**
- * A document is deleted where content is retracted and only its cover note stands. That is what calls itself a mail or
- * a cover note, and any plain text that follows a retracted file under another code.
+ * A document is deleted where its content is retracted, but for cover notes. Plain text that follows a retracted file
+ * under another code is one too, unless it is sent as the correction.
  */
-const isDeleted = (content: readonly Segment[]): boolean => {
-  const [first] = content;
-  if (!first || !content.some(isRetracted)) return false;
-  const followsDeletedFile = (obx: Segment) =>
-    isFile(first) && isRetracted(first) && codeKey(obx.field(3)) !== codeKey(first.field(3)) && isPlainText(obx);
-  const isCoverNote = (obx: Segment) => /mail|courriel|cover/i.test(obx.raw(3).slice(0, 200));
-  return (
-    content.some((obx) => isRetracted(obx) && !isCoverNote(obx)) &&
-    content.every((obx) => isRetracted(obx) || isCoverNote(obx) || followsDeletedFile(obx))
-  );
+const isDeleted = (content: readonly Segment[], isWhole: boolean): boolean => {
+  const [first, ...rest] = withoutCoverNotes(content);
+  if (!first || !isRetracted(first)) return false;
+  if (!isFile(first) && !isWhole) {
+    first.warn(11, 'the message holds only some lines of the text, so the document is not withdrawn');
+    return false;
+  }
+  const code = codeKey(first.field(3));
+  const isRemark = (obx: Segment) =>
+    isFile(first) && codeKey(obx.field(3)) !== code && isPlainText(obx) && obx.get(11)?.toUpperCase() !== 'C';
+  return rest.every((obx) => isRetracted(obx) || isRemark(obx));
 };
 
 const toFiles = (obx: Segment, context: Context): Attachment[] => {
@@ -114,16 +123,28 @@ export const toDocumentBody = (segments: readonly Segment[], context: Context): 
     else findings.push(obx, ...rest);
   }
   for (const { head: obx } of content) obx.skip(1, 3, 4, 5);
-  if (isDeleted(content.map(({ head }) => head))) return { attachments: undefined, isDeleted: true, findings };
+  const isWhole = !(Number(segments.find(({ name }) => name === 'OBX')?.get(1)) > 1);
+  if (
+    isDeleted(
+      content.map(({ head }) => head),
+      isWhole,
+    )
+  )
+    return { attachments: undefined, isDeleted: true, findings };
   const standing = content.filter(({ head }) => !isRetracted(head));
   const ofType = (type: string) => standing.flatMap(({ head }) => (head.get(2)?.toUpperCase() === type ? head : []));
+  const files = new Map(joinPieces(ofType('ED')).map((obx) => [obx, toFiles(obx, context)]));
   const attachments = list(
     toText(standing.filter(({ head }) => !isFile(head))),
-    joinPieces(ofType('ED')).flatMap((obx) => toFiles(obx, context)),
+    [...files.values()].flat(),
     ofType('RP').flatMap((obx) => obx.map(5, toPointer) ?? []),
   );
-  // A finding beside the document cannot make up for it.
-  if (attachments?.some((each) => each !== ABSENT_FOR_ERROR)) context.unreadable.noteWholeResult();
-  else if (attachments) context.unreadable.refuseIfNothingIsLeft();
+  // A cover note or a finding beside the document cannot make up for it.
+  const parts = withoutCoverNotes(
+    standing.map(({ head }) => head).filter((obx) => files.has(obx) || obx.get(2)?.toUpperCase() !== 'ED'),
+  );
+  if (parts.some((obx) => obx.raw(5) && !files.get(obx)?.includes(ABSENT_FOR_ERROR)))
+    context.unreadable.noteWholeResult();
+  else if (attachments?.includes(ABSENT_FOR_ERROR)) context.unreadable.refuseIfNothingIsLeft();
   return { attachments, isDeleted: false, findings };
 };

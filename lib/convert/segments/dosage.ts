@@ -6,7 +6,7 @@ import { UCUM } from '../datatypes/code-systems.ts';
 import { conceptOf, textOf, toCodeableConcept, vocabulary } from '../datatypes/coded.ts';
 import { quantityOf, toCompositeQuantity, toQuantity, toUnits } from '../datatypes/quantity.ts';
 import type { Schedule } from '../datatypes/timing.ts';
-import { ROUTE } from '../datatypes/user-tables.ts';
+import { ROUTE, SITE } from '../datatypes/user-tables.ts';
 import { filled, joined, list } from '../lists.ts';
 import { ownExtension, terminology } from '../urls.ts';
 
@@ -17,7 +17,7 @@ const ROUTES = vocabulary(
   },
   ROUTE,
 );
-const SITES = vocabulary({ 'v2-0163': 'LA LD LG LLFA LT LVL RA RD RG RLFA RT RVL' });
+const SITES = vocabulary({ 'v2-0163': 'LA LD LG LLFA LT LVL RA RD RG RLFA RT RVL' }, SITE);
 const ORDERED = conceptOf(terminology('dose-rate-type'), 'ordered');
 const ONE_DAY: Quantity = { value: 1, unit: 'd', system: UCUM, code: 'd' };
 

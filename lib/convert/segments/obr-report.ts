@@ -2,6 +2,7 @@ import type { CodeableConcept, DiagnosticReport, Extension } from 'fhir/r4.js';
 import type { Field } from '../../hl7v2/field.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
+import { ABSENT_FOR_ERROR } from '../datatypes/absent.ts';
 import {
   codeOf,
   conceptIn,
@@ -13,7 +14,8 @@ import {
 } from '../datatypes/coded.ts';
 import { hasCode } from '../datatypes/codings.ts';
 import { toNamedPractitioner } from '../datatypes/parties.ts';
-import { periodOf, toDateTime, toInstant, toVitalDateTime } from '../datatypes/time.ts';
+import { periodOf, toDateTime, toDateTimeOrNull, toInstant } from '../datatypes/time.ts';
+import { SECTION } from '../datatypes/user-tables.ts';
 import { as, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { list, table } from '../lists.ts';
 import { terminology } from '../urls.ts';
@@ -49,14 +51,17 @@ const CATEGORIES = new Map([
 ]);
 
 export const toSection = conceptIn(
-  vocabulary({
-    'v2-0074': `${LABORATORY_SECTIONS} ${IMAGING_SECTIONS} AU CTH EC EN ICU NRS OT OTH PF PHR PHY PT RC RT`,
-  }),
+  vocabulary(
+    {
+      'v2-0074': `${LABORATORY_SECTIONS} ${IMAGING_SECTIONS} AU CTH EC EN ICU NRS OT OTH PF PHR PHY PT RC RT`,
+    },
+    SECTION,
+  ),
 );
 
 /** The category of an order's observations, from OBR-24. A specimen means a laboratory. */
 export const categoryOf = (obr: Segment, hasSpecimen: boolean, context: Context): CodeableConcept[] | undefined =>
-  CATEGORIES.get(codeOf(obr.field(24), context) ?? '') ?? (hasSpecimen ? LABORATORY : undefined);
+  CATEGORIES.get(codeOf(obr.field(24), context, SECTION) ?? '') ?? (hasSpecimen ? LABORATORY : undefined);
 
 const LAB = conceptOf(terminology('v2-0074'), 'LAB');
 
@@ -90,8 +95,10 @@ export const toDiagnosticReport = (
   subject: Subject,
   context: Context,
 ): DiagnosticReport => {
-  const start = toVitalDateTime(obr.field(7), context);
-  const period = obr.raw(8) ? periodOf(start, toDateTime(obr.field(8), context), obr.field(8)) : undefined;
+  const observed = toDateTimeOrNull(obr.field(7), context);
+  const start = observed ?? undefined;
+  const period =
+    observed !== null && obr.raw(8) ? periodOf(start, toDateTime(obr.field(8), context), obr.field(8)) : undefined;
   return {
     resourceType: 'DiagnosticReport',
     id: undefined,
@@ -104,6 +111,7 @@ export const toDiagnosticReport = (
     subject: subject.patient,
     encounter: subject.encounter,
     effectiveDateTime: period?.end ? undefined : start,
+    _effectiveDateTime: observed === null ? ABSENT_FOR_ERROR : undefined,
     effectivePeriod: period?.end ? period : undefined,
     issued: toInstant(obr.field(22), context),
     performer: obr.map(34, toNamedPractitioner, context),

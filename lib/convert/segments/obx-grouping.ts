@@ -1,3 +1,4 @@
+import type { Annotation } from 'fhir/r4.js';
 import { runsOf } from '../../hl7v2/groups.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import { codeKey } from '../datatypes/coded.ts';
@@ -12,6 +13,8 @@ export interface Result {
   readonly details: Segment[];
   /** OBX-2, or `NM` for a number with a unit. */
   type: string | undefined;
+  /** OBX-2. */
+  readonly sentType: string | undefined;
   /** What tells it from the other results of its order. */
   key: string;
   /** OBX-1 of its last line whose number skips some. */
@@ -29,8 +32,7 @@ const isRetraction = (obx: Segment): boolean => obx.get(11) === 'W' || obx.get(1
 export const isLine = (type: string | undefined): boolean => type === 'TX' || type === 'FT';
 
 /** A line of a longer text can be a number too, so TX and FT are judged only once their lines are known. */
-const valueTypeOf = (obx: Segment): string | undefined => {
-  const type = obx.get(2)?.toUpperCase();
+const valueTypeOf = (obx: Segment, type: string | undefined): string | undefined => {
   const mayBeNumber =
     !isLine(type) && type !== 'ED' && type !== 'RP' && (!converterFor(type) || type === 'CE' || type === 'CWE');
   return mayBeNumber && holdsQuantity(obx) ? 'NM' : type;
@@ -45,9 +47,10 @@ const groupingKeyOf = (obx: Segment): string => {
 /** A later line may leave these out. With other units, another range or another time it is another result. */
 const SAME_IN_EACH_LINE = [6, 7, 14];
 
+/** A number that was sent as a text can have more lines too, such as "haemolysed". They are remarks on it. */
 const continues = (result: Result, obx: Segment, type: string | undefined, key: string): boolean =>
   key === result.key &&
-  isText(result.type) &&
+  isText(result.sentType) &&
   (isText(type) || !type) &&
   SAME_IN_EACH_LINE.every((number) => !obx.raw(number) || obx.raw(number) === result.obx.raw(number)) &&
   obx.field(3)?.get(2) === result.obx.field(3)?.get(2) &&
@@ -71,13 +74,26 @@ const laterPieces = (segments: readonly Segment[]): ReadonlySet<Segment> | undef
   return files.length > 1 ? new Set(files).difference(new Set(joinPieces(files))) : undefined;
 };
 
+/** The lines that follow a number. */
+export const remarksOn = ({ type, lines }: Result): Annotation[] | undefined => {
+  const text =
+    type === 'NM' &&
+    lines.length > 1 &&
+    lines
+      .slice(1)
+      .flatMap((line) => line.text(5) ?? [])
+      .join('\n');
+  return text ? [{ text }] : undefined;
+};
+
 export const resultsIn = (segments: readonly Segment[]): Result[] => {
   const results: Result[] = [];
   const keys = new Set<string>();
   const pieces = laterPieces(segments);
   let setId = 0;
   for (const { head: obx, rest } of runsOf(segments, 'OBX', OF_A_RESULT)) {
-    const type = valueTypeOf(obx);
+    const sentType = obx.get(2)?.toUpperCase();
+    const type = valueTypeOf(obx, sentType);
     const key = groupingKeyOf(obx);
     const previous = results.at(-1);
     const isPiece = pieces?.has(obx);
@@ -89,7 +105,7 @@ export const resultsIn = (segments: readonly Segment[]): Result[] => {
       previous.lineAfterGap = lineAfterGap ?? previous.lineAfterGap;
       for (const detail of rest) previous.details.push(detail);
     } else {
-      results.push({ obx, lines: [obx], details: rest, type, key, lineAfterGap });
+      results.push({ obx, lines: [obx], details: rest, type, sentType, key, lineAfterGap });
       keys.add(key);
     }
   }

@@ -14,15 +14,16 @@ import {
   toPractitioner,
 } from '../datatypes/parties.ts';
 import { toUnits } from '../datatypes/quantity.ts';
-import { toVitalDateTime } from '../datatypes/time.ts';
+import { toDateTimeOrNull } from '../datatypes/time.ts';
 import { membersJson } from '../entry-json.ts';
 import { as, asConcept, asDateTime, asDecimal, asString, extensionFields, toExtensions } from '../extensions.ts';
 import { list } from '../lists.ts';
 import { ownExtension } from '../urls.ts';
+import { isCoverNote } from './document-content.ts';
 import { toNotes } from './nte.ts';
 import { ABSENT_REASONS, STATUSES, toInterpretation, UNREADABLE, vitalSignCategory } from './obx-codes.ts';
 import { setValue } from './obx-content.ts';
-import { isLine, isText, type Result, resultsIn, setIdOf } from './obx-grouping.ts';
+import { isLine, isText, type Result, remarksOn, resultsIn, setIdOf } from './obx-grouping.ts';
 import { toReferenceRange } from './obx-value.ts';
 import { participationExtensions, toParticipations } from './participation.ts';
 
@@ -34,8 +35,8 @@ export interface ObservationParent
    * the visit and OBX-14 tell them apart.
    */
   readonly key?: string | undefined;
-  /** For an OBX without OBX-14. */
-  readonly effective?: string | undefined;
+  /** For an OBX without OBX-14. Null where the parent's time cannot be read. */
+  readonly effective?: string | null | undefined;
   readonly issued?: string | undefined;
   /** Whether the parent is withdrawn, and its observations with it, whatever OBX-11 says. */
   readonly isWithdrawn?: boolean | undefined;
@@ -110,16 +111,6 @@ const codeOfResult = (obx: Segment, type: string | undefined, context: Context):
   return UNKNOWN_CONCEPT;
 };
 
-/** OBX-14, or null where it cannot be read. The order's time cannot stand in then, as it is known to be another. */
-const timeOfResult = (obx: Segment, context: Context): string | undefined | null => {
-  try {
-    return toVitalDateTime(obx.field(14), context);
-  } catch (error) {
-    context.unreadable.tolerate(error);
-    return null;
-  }
-};
-
 const namedSpecimen = (obx: Segment, { specimens }: ObservationParent): Reference | undefined => {
   const numbers = specimens && obx.field(33);
   return numbers && specimens?.get(numbers.part(1)?.get() ?? numbers.part(2)?.get() ?? '');
@@ -151,7 +142,9 @@ const addObservation = (
   if (!code) return obx.warn(0, 'the segment has neither a code nor a value, and is left out');
   if (context.message.tracksReads) skipRepeatedFields(result);
   const units = toUnits(obx.field(6), context);
-  const observed = timeOfResult(obx, context);
+  const observed = toDateTimeOrNull(obx.field(14), context);
+  // The order's time cannot stand in for one that cannot be read, as it is known to be another.
+  const effective = observed === undefined ? parent.effective : observed;
   const devices = obx.map(18, toDevice, context);
   const observation: Observation = {
     resourceType: 'Observation',
@@ -166,12 +159,12 @@ const addObservation = (
     status: parent.isWithdrawn ? 'entered-in-error' : resultStatusOf(result, context),
 
     code,
-    effectiveDateTime: observed === null ? undefined : (observed ?? parent.effective),
-    _effectiveDateTime: observed === null ? ABSENT_FOR_ERROR : undefined,
+    effectiveDateTime: effective ?? undefined,
+    _effectiveDateTime: effective === null ? ABSENT_FOR_ERROR : undefined,
 
     performer: performersOf(obx, context),
     interpretation: interpretationOf(result, context),
-    note: toNotes(details, context),
+    note: list(remarksOn(result), toNotes(details, context)),
     bodySite: toCodeableConcept(obx.field(20), context),
     method: toCodeableConcept(obx.field(17), context),
     device: devices?.[0],
@@ -184,7 +177,8 @@ const addObservation = (
     `${subject.encounter?.reference ?? context.sender}\x1E${observed === null ? obx.get(14) : (observed ?? '')}`;
   const key = `${subject.key}\x1F${scope}\x1F${result.key}`;
   const outcome = setValue(observation, result, units, key, subject, context);
-  if (outcome !== 'unreadable' && observed !== null && code !== UNREADABLE && (outcome === 'value' || obx.get(11)))
+  const isWhole = outcome !== 'unreadable' && effective !== null && code !== UNREADABLE;
+  if (isWhole && (outcome === 'value' || obx.get(11)) && !(result.type === 'ED' && isCoverNote(obx)))
     context.unreadable.noteWholeResult();
   const status = outcome === 'none' ? (codeOf(obx.field(11), context) ?? '') : '';
   if (outcome === 'none')
@@ -192,12 +186,12 @@ const addObservation = (
   const category = vitalSignCategory(code);
   const specimen = namedSpecimen(obx, parent);
   if (!category && !specimen && status !== 'U')
-    return context.bundle.replace(observation, [key], inheritedJson, isLine(result.type));
+    return context.bundle.replace(observation, [key], inheritedJson, isLine(result.sentType));
   Object.assign(observation, inherited, category && { category }, specimen && { specimen });
   // U makes an earlier result final without sending it again.
   return status === 'U'
     ? context.bundle.own(observation, [key])
-    : context.bundle.replace(observation, [key], '', isLine(result.type));
+    : context.bundle.replace(observation, [key], '', isLine(result.sentType));
 };
 
 /** Without sub-ids, only OBX-1 can show that a correction holds just some of a text's lines. */
@@ -219,7 +213,7 @@ export const addObservations = (
     siblings ??= siblingsOf(subject, parent);
     const reference = addObservation(result, siblings, context);
     if (!reference) continue;
-    if (isText(result.type) && !result.obx.raw(4)) markLineNumbers(result, reference, context);
+    if (isText(result.sentType) && !result.obx.raw(4)) markLineNumbers(result, reference, context);
     references.push(reference);
     parent.onAdded?.(result.obx, reference);
   }

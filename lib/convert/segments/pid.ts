@@ -60,12 +60,7 @@ const PID_EXTENSIONS = extensionFields({
   17: [coreExtension('patient-religion'), as('valueCodeableConcept', toReligion)],
   21: ['mothers-identifier', asRecordNumber],
   22: ['ethnic-group', as('valueCodeableConcept', conceptIn(ETHNIC_GROUPS))],
-  23: [
-    BIRTH_PLACE,
-    as('valueAddress', (field, context) =>
-      birthPlaceIn(field.segment, context) ? undefined : filled({ text: field.text() }),
-    ),
-  ],
+  23: [BIRTH_PLACE, as('valueAddress', (field) => filled({ text: field.text() }))],
   26: [coreExtension('patient-citizenship'), asCodedPart],
   27: ['veteran-status', asConcept],
   28: [coreExtension('patient-nationality'), asCodedPart],
@@ -188,11 +183,12 @@ export const toPatient = (
   const birthOrder = toInteger(pid.field(25), 1);
   const isMultiple = toBoolean(pid.field(24), context);
   const language = toLanguage(pid.field(15), context);
+  const birthPlace = birthPlaceIn(pid, context);
   return {
     resourceType: 'Patient',
     extension: list<Extension>(
-      toExtensions(pid, PID_EXTENSIONS, context),
-      birthPlaceIn(pid, context),
+      toExtensions(pid, PID_EXTENSIONS, context)?.filter(({ url }) => !birthPlace || url !== BIRTH_PLACE),
+      birthPlace,
       animalOf(pid, context),
       toExtensions(pd1, PD1_EXTENSIONS, context),
       noteExtensions(details, context),

@@ -37,7 +37,7 @@ const DRUG_EXTENSIONS = extensionFields({
 export const isDeleted = (rxa: Segment, context: Context): boolean => codeOf(rxa.field(21), context) === 'D';
 
 /** American senders of version 2.3.1 tell of a refused dose by its number 0 and its amount 0. */
-const isDoseZero = (rxa: Segment): boolean => rxa.get(2) === '0' && /^0*\.?0+$/.test(rxa.get(6) ?? '');
+const isDoseZero = (rxa: Segment): boolean => Number(rxa.get(2)) === 0 && Number(rxa.get(6)) === 0;
 
 /** A status that is not understood could be a refusal, so it is never taken for a dose given. */
 const doseStatusOf = (rxa: Segment, context: Context) => {

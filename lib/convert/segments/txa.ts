@@ -9,7 +9,7 @@ import { codeOf, conceptIn, toCodeableConcept, translate, vocabulary } from '../
 import { type FullIdentifier, isPlaceholder, toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
 import { periodOf, toDateTime, toInstant } from '../datatypes/time.ts';
-import { DOCUMENT_TYPE } from '../datatypes/user-tables.ts';
+import { CONFIDENTIALITY, DOCUMENT_TYPE } from '../datatypes/user-tables.ts';
 import { as, asConcept, asDateTime, asString, clearedPaths, extensionFields, toExtensions } from '../extensions.ts';
 import { derivedIdentity } from '../identity.ts';
 import { filled, list, table } from '../lists.ts';
@@ -19,7 +19,7 @@ export type DocumentEvent = 'notice' | 'addendum' | 'replacement' | 'cancellatio
 /** Status changes and edits, which do not by themselves bring back a document that was replaced or cancelled. */
 const CHANGES = ['T03', 'T04', 'T07', 'T08'];
 const TYPES = vocabulary({ 'v2-0270': 'AR CD CN DI DS ED HP OP PC PH PN PR SP TS' }, DOCUMENT_TYPE);
-const toSecurityLabel = conceptIn(vocabulary({ 'v2-0272': 'V R U' }));
+const toSecurityLabel = conceptIn(vocabulary({ 'v2-0272': 'V R U' }, CONFIDENTIALITY));
 const AVAILABILITY = table<DocumentReference['status']>({
   AV: 'current',
   UN: 'current',

@@ -8,6 +8,12 @@ const statusFrom = (obr: Segment | undefined): string => {
   return /^[AMR]$/.test(status) ? 'P' : /^[CDFPWX]$/.test(status) ? status : '';
 };
 
+/** The data is in ZEF-2, alone or as the last component of an ED, or in ZEF-1 where the pieces have no number. */
+const dataIn = (zef: Segment): string => {
+  const raw = zef.raw(2) || zef.raw(1);
+  return /^\d{1,4}$/.test(raw) && !zef.raw(2) ? '' : raw.slice(raw.lastIndexOf(zef.message.delimiters.component) + 1);
+};
+
 const isEmptyFile = (segment: Segment | undefined): segment is Segment =>
   segment?.name === 'OBX' &&
   segment.raw(2) === 'ED' &&
@@ -26,15 +32,15 @@ export const withPdfsAsResults = (segments: readonly Segment[]): readonly Segmen
   for (const [index, segment] of segments.entries()) {
     if (segment.name === 'ORC' || segment.name === 'OBR') head = segment;
     if (segment.name === 'OBR') obr = segment;
-    if (segment.name !== 'ZEF' || !segment.raw(2).startsWith(PDF_START)) {
+    if (segment.name !== 'ZEF' || !dataIn(segment).startsWith(PDF_START)) {
       rest.push(segment);
       continue;
     }
     const pieces: string[] = [];
     for (let next: Segment | undefined = segment; next?.name === 'ZEF'; next = segments[index + pieces.length]) {
-      if (pieces.length && next.raw(2).startsWith(PDF_START)) break;
+      if (pieces.length && dataIn(next).startsWith(PDF_START)) break;
       next.skip(1, 2);
-      pieces.push(next.raw(2));
+      pieces.push(dataIn(next));
     }
     const { message } = segment;
     const { component, field } = message.delimiters;
