@@ -117,7 +117,10 @@ const indexSubscriptions = async ({ subscriptions = [], timezone }: MemoryPipeli
 
 const BATCH_TIMEOUT_MS = 15 * 60_000;
 
-/** Gives a function that stores one bundle as a batch of its own, and resolves to the records of its events. */
+/**
+ * Gives a function that stores one bundle as a batch of its own. It can have both events and a refusal, since a refusal
+ * of one patient's part leaves the others stored.
+ */
 const openCharts = () => {
   const produced: OutgoingRecord[] = [];
   const store = createBundleStore({
@@ -126,7 +129,7 @@ const openCharts = () => {
     topics: { matching: 'matching' },
   });
   let nextOffset = 0;
-  return async ({ json, key, feed, eventId }: Converted): Promise<EventRecord[]> => {
+  return async ({ json, key, feed, eventId }: Converted) => {
     const [offset, timestamp] = [nextOffset++, Date.now()];
     const place = { topic: 'bundles', partition: 0 };
     const deadline = timestamp + BATCH_TIMEOUT_MS;
@@ -135,8 +138,8 @@ const openCharts = () => {
     const input = { key: Buffer.from(key ?? feedKeyOf(feed)), eventId };
     const record = { ...place, ...input, offset, timestamp, value: Buffer.from(json), headers: {} };
     const [outcome] = await store.open(batch)([{ ...input, json, record }]);
-    if (outcome instanceof PermanentError) throw outcome;
-    return produced.splice(0) as EventRecord[];
+    const refusal = outcome instanceof PermanentError ? outcome : undefined;
+    return { records: produced.splice(0) as EventRecord[], refusal };
   };
 };
 
@@ -179,7 +182,9 @@ export const createMemoryPipeline = async (options: MemoryPipelineOptions = {}):
         const conversion = converter.convert(typeof messages === 'string' ? piece.bytes.toString() : piece.bytes);
         if (conversion.status === 'ignored') continue;
         result.warnings.push(...conversion.warnings);
-        for (const record of await store(conversion)) notify(record, result);
+        const { records, refusal } = await store(conversion);
+        for (const record of records) notify(record, result);
+        if (refusal) throw refusal;
       } catch (error) {
         if (!(error instanceof PermanentError)) throw error;
         result.errors.push({ number, code: error.code, message: error.message, position: error.position });

@@ -44,6 +44,18 @@ test('a repeat changes nothing, and what the charts refuse is an error', async (
   expect(await pipeline.send(withdrawal)).toMatchObject({ errors: [{ code: 'RESULT_AMBIGUOUS' }], events: [] });
 });
 
+test("where one patient's part of a message is refused, the others' are in that send's events and the chart", async () => {
+  const pipeline = await createMemoryPipeline({ subscriptions: [{ id: 'results', criteria: 'Observation' }] });
+  await pipeline.send(message('ORU^R01', 10, pid(), obr({ 25: 'F' }), obx('2823-3', 4, 'F')));
+  const refused = [pid(), obr({ 7: '202406010500+0000', 25: 'X' })];
+  const stored = [pid('1002^^^EAST^MR'), obr({ 3: 'F2', 25: 'F' }), obx('2823-3', 5, 'F')];
+  expect(await pipeline.send(message('ORU^R01', 11, ...refused, ...stored))).toMatchObject({
+    errors: [{ code: 'RESULT_AMBIGUOUS' }],
+    matches: [{ resource: { valueQuantity: { value: 5 } } }],
+  });
+  expect(pipeline.chart('1002').all('Observation')).toHaveLength(1);
+});
+
 test("bytes are read in the feed's character set, text as it is, and an ignored type is passed over", async () => {
   const config = { feeds: { EAST: { charset: 'windows-1252', ignore: ['QRY'] } } };
   const pipeline = await createMemoryPipeline({ config });
