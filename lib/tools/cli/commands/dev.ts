@@ -36,11 +36,12 @@ export const run = async (values: Values<typeof OPTIONS>, files: string[]): Prom
     stack.adopt(showActivity(session), (activity) => activity.stop());
     await stack.use(watcher).follow(() => reload(session));
     stack.defer(announceDev(session.pipeline.api));
-    const page = await startConsole({ ...createClient(session.pipeline.api), name: 'the local pipeline' });
+    const api = createClient(session.pipeline.api);
+    const page = await startConsole({ ...api, name: 'the local pipeline' });
     stack.defer(page.stop);
     remark(`The console is at ${page.url}`);
     remark('Ready. Try `wardwire send FILE` or `wardwire status` in another terminal. Ctrl-C stops it');
-    for (const { where, reason } of (await session.send()).refused) remark(`${where}: ${reason}`);
+    for (const { where, reason } of (await session.send(api)).refused) remark(`${where}: ${reason}`);
     await untilInterrupted();
     return 0;
   });

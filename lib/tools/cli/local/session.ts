@@ -1,5 +1,7 @@
 import { relative } from 'node:path';
 import type { FhirResource } from 'fhir/r4.d.ts';
+import type { ApiClient } from '../../../api/client/client.ts';
+import { sendMessages as sendThroughApi } from '../../../api/client/send.ts';
 import { createConverter } from '../../../convert/converter.ts';
 import { PermanentError, UsageError } from '../../../core/errors.ts';
 import { loadConfig } from '../../../pipeline/config/load.ts';
@@ -25,8 +27,11 @@ export interface Session {
   readonly subscriptionIds: readonly string[];
   /** What the example's subscriber has been sent, by reference. Empty without the example. */
   readonly held: ReadonlyMap<string, FhirResource>;
-  /** Sends the files. What cannot be cut into whole messages is refused. */
-  send(): Promise<{ readonly sent: number; readonly refused: readonly Refusal[] }>;
+  /**
+   * Sends the files. What cannot be cut into whole messages is refused. This process knows only the first configuration,
+   * so give `api` if the pipeline may have been reloaded: it keys the messages by the configuration that is deployed.
+   */
+  send(api?: ApiClient): Promise<{ readonly sent: number; readonly refused: readonly Refusal[] }>;
 }
 
 const isMetric = (line: string) => line.startsWith('{"_aws"');
@@ -74,11 +79,15 @@ export const withSession = async <Result>(
     operator,
     subscriptionIds: subscriptions.map(({ id }) => id),
     held: example?.held ?? new Map(),
-    async send() {
+    async send(api) {
       for (const source of produced) await produceFile(operator, source);
       const refused: Refusal[] = [];
-      const messages = messagesIn(files, (where, reason) => refused.push({ where, reason }));
-      return { sent: await sendMessages(operator, converter, messages), refused };
+      const refuse = (where: string, reason: string) => refused.push({ where, reason });
+      const messages = messagesIn(files, refuse);
+      if (!api) return { sent: await sendMessages(operator, converter, messages), refused };
+      let sent = 0;
+      await sendThroughApi(api, messages, ({ where }, refusal) => (refusal ? refuse(where, refusal) : sent++));
+      return { sent, refused };
     },
   });
 };
