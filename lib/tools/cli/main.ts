@@ -27,11 +27,15 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   doctor: 'Say what is wrong with a deployed stack, and how to mend it',
 };
 
+/** Commander quotes an unknown option with its value, which may be a secret or a record number. */
+const reword = (error: string): string =>
+  error.replace(/^(error: unknown option '[^=]*)=.*'/s, "$1=...'").replace(/^error:/, 'wardwire:');
+
 const program = new Command('wardwire')
   .usage('COMMAND [options]')
   .enablePositionalOptions()
   .configureHelp({ helpWidth: 120, subcommandTerm: (command) => command.name() })
-  .configureOutput({ outputError: (text, write) => write(printableLines(text.replace(/^error:/, 'wardwire:'))) })
+  .configureOutput({ outputError: (text, write) => write(printableLines(reword(text))) })
   .showHelpAfterError('--help gives the usage.')
   .addHelpText(
     'after',

@@ -24,6 +24,7 @@ test.each([
   [[], 'Usage: wardwire COMMAND'],
   [['convrt'], "wardwire: unknown command 'convrt'\n(Did you mean convert?)"],
   [['convert', '--wrong\x1b'], "wardwire: unknown option '--wrong\\u001b'"],
+  [['subscriptions', 'add', "--heder=Authorization: it's secret"], "unknown option '--heder=...'\n--help"],
   [['convert', '--timezone'], 'argument missing'],
   [['convert', '--charset', '--quiet'], 'Give it a value'],
   [['patient'], 'say what to do: conflicts'],
