@@ -1,8 +1,9 @@
+import { MAIN_LINE } from '../lib/pipeline/topology/stages.ts';
 import { type FeedMessage, generateFeed } from './feed.ts';
 import { runCamel } from './pipeline/camel.ts';
 import { measureLatency, subscribe } from './pipeline/latency.ts';
 import { type Cost, PARTITIONS, startRig } from './pipeline/rig.ts';
-import { runStage, STAGES, type StageCost } from './pipeline/stages.ts';
+import { runStage, type StageCost } from './pipeline/stages.ts';
 import { atLeast } from './targets.ts';
 
 const FEED = 2000;
@@ -56,7 +57,7 @@ try {
     console.error(`Running the stages on ${messages.length} messages`);
     await rig.send(rig.operator.settings.topics.hl7v2, messages);
     const costs = new Map<string, StageCost>();
-    for (const name of STAGES) costs.set(name, await runStage(rig, name));
+    for (const name of MAIN_LINE) costs.set(name, await runStage(rig, name));
     if (costs.get('store')?.records !== messages.length) throw new Error('Not each message gave one bundle');
     subscriber.arrivalsOf(messages);
     return costs;

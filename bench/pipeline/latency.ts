@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MAIN_LINE } from '../../lib/pipeline/topology/stages.ts';
 import { serve } from '../../lib/tools/local/http.ts';
 import { waitFor } from '../../lib/tools/local/wait.ts';
 import type { FeedMessage } from '../feed.ts';
 import type { Rig } from './rig.ts';
-import { mappingOf, STAGES, startPoller } from './stages.ts';
+import { mappingOf, startPoller } from './stages.ts';
 
 const TICK_MS = 50;
 export const CRITERIA = {
@@ -57,7 +58,7 @@ export const measureLatency = async (
   messages: readonly FeedMessage[],
   perSecond: number,
 ): Promise<number[]> => {
-  const mappings = STAGES.map((name) => mappingOf(rig, name));
+  const mappings = MAIN_LINE.map((name) => mappingOf(rig, name));
   const pollers = mappings.map(startPoller);
   await waitFor('the mappings to poll', () => pollers.every(({ isConnected }) => isConnected));
   const tickMs = Math.max(TICK_MS, 1000 / perSecond);

@@ -3,8 +3,6 @@ import { Poller } from '../../lib/tools/local/lambda/poller.ts';
 import { cpuSeconds } from '../throughput.ts';
 import type { Cost, Rig } from './rig.ts';
 
-export const STAGES = ['transform', 'store', 'match', 'deliver'] as const;
-
 export interface StageCost extends Cost {
   readonly records: number;
   /** The part of `cpuSeconds` that the function took. The rest is this process's, which holds the poller. */

@@ -1,12 +1,13 @@
 // Each fault strikes while messages flow, and is over when it resolves.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import { BUILT_IN_STAGES, CONFIGURABLE_STAGES } from '../../lib/pipeline/topology/stages.ts';
 import { localArn } from '../../lib/tools/local/offline.ts';
 import { waitFor } from '../support/pipeline.ts';
 import { replay } from './replay.ts';
 import { IDLE_LIMIT_MS } from './rig.ts';
 
 const OUTAGE_MS = 4000;
-const STAGES = ['transform', 'store', 'match', 'deliver', 'forward-errors'];
 
 /** Resolves during an invocation of `target`. */
 const whenBusy = async (target, random) => {
@@ -37,9 +38,9 @@ const hangFunction = (name) => ({
 const freezeFunctions = {
   name: 'freeze all functions until the brokers have closed their sockets',
   async strike({ pipeline }) {
-    for (const name of [...STAGES, 'deliver-slow']) pipeline.poller(name).pause();
+    for (const { name } of BUILT_IN_STAGES) pipeline.poller(name).pause();
     await sleep(IDLE_LIMIT_MS + 2000);
-    for (const name of [...STAGES, 'deliver-slow']) pipeline.poller(name).resume();
+    for (const { name } of BUILT_IN_STAGES) pipeline.poller(name).resume();
   },
 };
 
@@ -159,7 +160,7 @@ const rejectingSubscriber = {
 };
 
 export const FAULTS = [
-  ...STAGES.map(killFunction),
+  ...CONFIGURABLE_STAGES.map(killFunction),
   hangFunction('store'),
   hangFunction('deliver'),
   freezeFunctions,
