@@ -2,7 +2,7 @@ import type { Conversion } from '../../convert/converter.ts';
 import type { Findings } from '../../convert/findings.ts';
 import { LocalCodes } from './advice/local-codes.ts';
 import { PatientAdvice } from './advice/patients.ts';
-import { hookFor, settingFor } from './advice/settings.ts';
+import { hookFor, remedyFor, settingFor } from './advice/settings.ts';
 import { type Source, section, Tally } from './advice/tally.ts';
 
 /** `OBX-5 (OBX 2)` counts as `OBX-5`. */
@@ -17,6 +17,7 @@ export class ConversionReport {
   readonly #warnings = new Tally();
   readonly #fields = new Tally();
   readonly #components = new Tally();
+  readonly #unclaimed = new Tally();
   #hasConverted = false;
 
   add(conversion: Conversion, source: Source): void {
@@ -29,6 +30,9 @@ export class ConversionReport {
     }
     for (const position of conversion.unmapped ?? [])
       this.#fields.add(position.replace('~', ' (repetitions after the first)'), source, () => hookFor(position));
+    for (const { resourceType, profile, reasons } of conversion.unclaimed ?? [])
+      for (const reason of reasons)
+        this.#unclaimed.add(`${resourceType} (${profile}): ${reason}`, source, () => remedyFor(reason));
   }
 
   addFindings({ sender, patients, localCodes, unmappedComponents }: Findings, source: Source): void {
@@ -53,6 +57,7 @@ export class ConversionReport {
       ...section('Message types', this.#types.counts()),
       ...section('Refusals', this.#refusals.each()),
       ...section('Warnings', this.#warnings.each()),
+      ...section('Resources that do not claim their US Core profile', this.#unclaimed.each()),
       ...this.#patients.lines(),
       ...this.localCodes.lines(codesFile),
       ...(unmapped.length || !this.#hasConverted ? unmapped : ['', 'Every populated field was mapped.']),

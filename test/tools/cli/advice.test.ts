@@ -137,3 +137,16 @@ describe('the file of local codes', () => {
     ['for_field,from,code\nOBX3,K,1', /line 2: for_field must be a field/],
   ])('%j is refused', (csv, cause) => expect(() => codesUnder({ '*': 'codes.csv' }, csv)).toThrow(cause));
 });
+
+test('it says why resources do not claim their profile, and only for a feed that has one', () => {
+  const weight = message('ORU^R01', [
+    'PID|1||7^^^LAB^MR',
+    'OBR|1|1|1|1-8^^LN|||20270102',
+    'OBX||NM|29463-7^^LN||11|stone|||||F',
+  ]);
+  expect(convert([weight], '--report').stderr).not.toContain('US Core');
+  configure("feeds: { LAB: { profile: 'us-core' } }");
+  expect(convert([weight, weight], '--report').stderr).toMatch(
+    /US Core profile\n +2 {2}Observation \(body-weight\): the value is not a number in kg.*\n.*message 1\n.*'OBX-6'/,
+  );
+});

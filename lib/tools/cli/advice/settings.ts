@@ -38,6 +38,12 @@ export const settingFor = (fault: string, code = 'HL7_'): string | undefined => 
     : 'repair: (message) => …';
 };
 
+/** For a reason why a resource does not claim its profile. A code map mends a unit, and a repair an address. */
+export const remedyFor = (reason: string): string | undefined => {
+  if (reason.includes('OBX-6')) return "codeMaps: { 'OBX-6': { …: '…' } }";
+  return reason.includes('USPS') ? 'repair: (message) => …' : undefined;
+};
+
 /** `position` starts with the segment's name. A line that has no such name can only be repaired. */
 export const hookFor = (position: string): string =>
   position.startsWith('???')
