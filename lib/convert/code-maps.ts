@@ -54,7 +54,7 @@ const parseCsv = (text: string): Mapping[] => {
       bom: true,
       delimiter: header[1],
       record_delimiter: ['\r\n', '\n', '\r'],
-      columns: (names: string[]) => names.map((name) => name.trim().toLowerCase()),
+      columns: (names: string[]) => names.map((name) => name.trim().toLowerCase().replace(/[ -]/, '_')),
       info: true,
       trim: true,
       relax_quotes: true,
@@ -64,7 +64,7 @@ const parseCsv = (text: string): Mapping[] => {
     },
   );
   const linesAbove = text.slice(0, header.index).split(/\r\n?|\n/).length - 1;
-  const isWorksheet = /^.*\bfor_field\b/i.test(text.slice(header.index));
+  const isWorksheet = /^.*\bfor[ _-]field\b/i.test(text.slice(header.index));
   const mappings = new Map<string, Mapping>();
   for (const { record, info } of rows) {
     const line = `line ${info.lines + linesAbove}`;

@@ -127,7 +127,7 @@ describe('the file of local codes', () => {
   };
 
   test("yields to a field's own map, and serves one field alone", () => {
-    const csv = 'for_sender,for_field,from,code\n,OBX-3,K,any\nlab,OBX-3,K,own\n,OBR-4,NA,other';
+    const csv = 'For Sender,For Field,from,code\n,OBX-3,K,any\nlab,OBX-3,K,own\n,OBR-4,NA,other';
     expect(codesUnder({ 'OBX-3': 'codes.csv' }, csv)).toEqual(['own', 'NA']);
     expect(codesUnder({ '*': 'codes.csv', 'OBX-3': { K: 'inline' } }, csv)).toEqual(['inline', 'NA']);
   });

@@ -67,7 +67,7 @@ export class PatientAdvice {
     const choices = [...this.#choices]
       .sort(([, one], [, other]) => other.patients - one.patients)
       .flatMap(([name, { patients, examples, advice }]) => [
-        counted(patients, name),
+        counted(patients, patients ? name : `${name}, only for patients who are counted above`),
         indented(`As in ${examples.join('; ')}`),
         ...(advice ? [indented(advice)] : []),
       ]);

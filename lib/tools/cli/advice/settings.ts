@@ -34,7 +34,7 @@ export const settingFor = (fault: string, code = 'HL7_'): string | undefined => 
   if (!code.startsWith('HL7_') || BEYOND_REPAIR.test(code)) return undefined;
   const [, segment, field] = /^([A-Z0-9]{3})-(\d+)/.exec(fault) ?? [];
   return field
-    ? `repair: (message) => message.all('${segment}').forEach((each) => each.set(${field}, …))`
+    ? `repair: (message) => message.all('${segment}').forEach((each) => each.set(${field}, mend(each.raw(${field}))))`
     : 'repair: (message) => …';
 };
 
