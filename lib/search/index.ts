@@ -1,5 +1,4 @@
 export { type Criteria, CriteriaError, matches, parseCriteria } from './criteria.ts';
-export { compileSearchParameters, type SearchParameterConfig } from './custom.ts';
 export type { CustomParameters } from './definitions.ts';
 export { type Explanation, explain, type Reason } from './explain.ts';
 export { SubscriptionIndex } from './subscription-index.ts';

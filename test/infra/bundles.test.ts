@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readCodeMapFiles } from '../../lib/convert/code-maps.ts';
 import { modulePath } from '../../lib/core/paths.ts';
 import { Bundles } from '../../lib/infra/bundling/bundles.ts';
-import { compileSearchParameters } from '../../lib/search/index.ts';
+import { compileSearchParameters } from '../../lib/search/custom.ts';
 import { newDirectory } from './support.ts';
 
 const MESSAGE =

@@ -71,6 +71,7 @@ export const toOrganization = (xon: Field | undefined, context: Context): Refere
   xon && context.once(xon, fromXon);
 
 const fromHd = (hd: Field, context: Context): Reference | undefined => {
+  // The universal id shows its own type.
   hd.skip(3);
   const id = hd.get(2);
   if (!id) return mentionOrganization(hd.get(1), undefined, context);

@@ -5,7 +5,7 @@ import { createMatchStage } from '../../../lib/pipeline/match/stage.ts';
 import { subscriptionKeyOf } from '../../../lib/pipeline/subscriptions/items.ts';
 import { createRegistry } from '../../../lib/pipeline/subscriptions/registry.ts';
 import { openTable, writeAll } from '../../../lib/runtime/aws/table.ts';
-import { compileSearchParameters } from '../../../lib/search/index.ts';
+import { compileSearchParameters } from '../../../lib/search/custom.ts';
 import { jsonAnswer, serve } from '../../../lib/tools/local/http.ts';
 import { startAws } from '../../support/aws.ts';
 import { stageHarness } from '../../support/stage.ts';
