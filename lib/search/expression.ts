@@ -29,6 +29,9 @@ export const SEARCHED: Readonly<Record<ValueType, readonly string[]>> = {
 
 const elements = generated as Elements;
 
+/** Each choice on the way multiplies the places, and an extension's value has fifty types. */
+const MAX_PLACES = 1000;
+
 export const startAt = (type: string): Place => ({ steps: [], type, definedAt: type });
 
 const capitalised = (name: string) => name.charAt(0).toUpperCase() + name.slice(1);
@@ -55,6 +58,7 @@ const children = (parent: Place, name: string): Place[] => {
 
 const childrenOfAny = (places: readonly Place[], name: string): Place[] => {
   const found = places.flatMap((place) => children(place, name));
+  if (found.length > MAX_PLACES) refuse(`it leads to too many places: narrow each ${name} with ofType(TYPE)`);
   if (found.length || !places[0]) return found;
   const names = Object.keys(elements[places[0].definedAt] ?? {}).map((each) => each.replace('[x]', ''));
   const choice = names.find((each) => name.startsWith(each) && /[A-Z]/.test(name.charAt(each.length)));

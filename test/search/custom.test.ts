@@ -63,6 +63,7 @@ test.each([
   [{ expression: 'Encounter.priority.ofType(Coding)' }, 'it leads to nothing'],
   [{ expression: 'Encounter.subject.resolve().gender' }, '"resolve()" is not'],
   [{ expression: "Encounter.identifier.where(type='MR')" }, 'where() compares plain text'],
+  [{ expression: `Encounter${'.extension.value'.repeat(6)}` }, 'it leads to too many places'],
 ])('the declaration %j is refused', (fault, message) => {
   const sound = { code: 'first', type: 'token', expression: 'Encounter.priority' };
   expect(() => compileSearchParameters([sound, { ...sound, code: 'mine', ...fault }])).toThrow(message);

@@ -53,7 +53,24 @@ const dimensionOf = ({ dim_, moleExp_, equivalentExp_, isArbitrary_, cnv_ }: Uni
   return exponents.some(Boolean) ? exponents.join() : undefined;
 };
 
+const ANNOTATION = /\{.*?\}/g;
+/** The numbers that mean what they seem to: `10*9`, the power in `m2`, `1/min`, and a factor as in `mg/(24.h)`. */
+const SOUND_NUMBER = /\[.*?\]|\b10[*^][+-]?\d+|[a-z][+-]?\d+|^1\/|\([1-9]\d*\.(?!\d)/gi;
+
+/** Valid UCUM that nobody means: `109/L` has lost its superscript, `ML` is a million litres, and `Mg` a tonne. */
+const isMisspelt = (code: string): boolean => {
+  const unit = code.replace(ANNOTATION, '');
+  return /\bM[Llg]\b/.test(unit) || /\d/.test(unit.replace(SOUND_NUMBER, ''));
+};
+
+/** UCUM ignores annotations, but a D-dimer in `ng{FEU}/mL` is twice the same one in `ng{DDU}/mL`. */
+const annotationsDiffer = (...codes: [string, string]): boolean => {
+  const [one, other] = codes.map((code) => code.toLowerCase().match(ANNOTATION)?.join());
+  return !!one && !!other && one !== other;
+};
+
 const conversionBetween = (fromCode: string, toCode: string): Convert | undefined => {
+  if (isMisspelt(fromCode) || isMisspelt(toCode) || annotationsDiffer(fromCode, toCode)) return undefined;
   const [from, to] = [parseUnit(fromCode), parseUnit(toCode)];
   if (!from || !to || !dimensionOf(from) || dimensionOf(from) !== dimensionOf(to)) return undefined;
   return (value) => {
