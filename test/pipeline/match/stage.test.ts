@@ -1,5 +1,6 @@
 import { preview } from '../../../lib/api/operations/preview.ts';
 import { createConverter } from '../../../lib/convert/converter.ts';
+import { flushMetrics } from '../../../lib/core/telemetry.ts';
 import { encodeEvent } from '../../../lib/fhir/event.ts';
 import { createMatchStage } from '../../../lib/pipeline/match/stage.ts';
 import { subscriptionKeyOf } from '../../../lib/pipeline/subscriptions/items.ts';
@@ -8,10 +9,16 @@ import { openTable, writeAll } from '../../../lib/runtime/aws/table.ts';
 import { compileSearchParameters } from '../../../lib/search/custom.ts';
 import { jsonAnswer, serve } from '../../../lib/tools/local/http.ts';
 import { startAws } from '../../support/aws.ts';
+import { watchMetrics } from '../../support/metrics.ts';
 import { stageHarness } from '../../support/stage.ts';
 import { HAPI } from '../deliver/rig.ts';
 
 const topics = { delivery: 'delivery' };
+const metric = watchMetrics();
+const unreadable = () => {
+  flushMetrics();
+  return metric('UnreadableSubscriptions');
+};
 const observation = { resourceType: 'Observation', id: 'o1', status: 'final', subject: { reference: 'Patient/p1' } };
 const json = JSON.stringify(observation);
 const ours = (operation = 'update') => ({ key: 'WARD|1', ...encodeEvent({ ...observation, operation, json }) });
@@ -108,6 +115,10 @@ test('a subscription whose parameter has left the configuration matches nothing,
   expect((await declaring.put(own)).resource.status).toBe('active');
 
   expect(await matchesOf(ours())).toEqual(['plain']);
+  expect(unreadable()).toBe(1);
+  // Each batch counts it, so that the alarm stays on.
+  await matchesOf(ours());
+  expect(unreadable()).toBe(2);
   const [{ resource }] = await registry.list();
   expect(resource).toMatchObject({ status: 'error', error: expect.stringMatching(/matches nothing.*"state"/) });
   const text = 'MSH|^~\\&|LAB|WARD|||20270102||ORU^R01|1|P|2.5\rPID|1||7^^^WARD^MR\rOBR|1|1|1|P\rOBX|1|NM|A||1||||||F';
@@ -120,5 +131,5 @@ test('a subscription whose parameter has left the configuration matches nothing,
 
   const restored = stageHarness(createMatchStage({ table, topics, searchParameters }));
   await restored.run([ours()]);
-  expect(restored.outputs()).toHaveLength(2);
+  expect([restored.outputs().length, unreadable()]).toEqual([2, 2]);
 });
