@@ -33,11 +33,13 @@ export interface Findings {
   unmappedComponents: string[];
 }
 
+const keyOf = (field: Field, code: string | undefined): string => `${field.segment.position(field.number)} ${code}`;
+
 /** Collects one message's findings. */
 export class Notebook {
   readonly findings: Findings;
   /** A field is often read for several resources, and counts once. */
-  readonly #noted = new Set<string>();
+  readonly #noted = new Map<string, LocalCode | undefined>();
 
   constructor(sender: string) {
     this.findings = { sender, patients: [], localCodes: [], unmappedComponents: [] };
@@ -45,9 +47,19 @@ export class Notebook {
 
   noteLocalCode(field: Field | undefined, code = field?.get(), text = field?.get(2)): void {
     if (!field || !code) return;
-    const key = `${field.segment.position(field.number)} ${code}`;
+    const key = keyOf(field, code);
     if (this.#noted.has(key)) return;
-    this.#noted.add(key);
-    this.findings.localCodes.push({ field: `${field.segment.name}-${field.number}`, code, text });
+    const local = { field: `${field.segment.name}-${field.number}`, code, text };
+    this.#noted.set(key, local);
+    this.findings.localCodes.push(local);
+  }
+
+  /** A code that its table explains needs no map, even where an extension also keeps it as it was sent. */
+  noteUnderstood(field: Field | undefined): void {
+    if (!field) return;
+    const key = keyOf(field, field.get());
+    const local = this.#noted.get(key);
+    if (local) this.findings.localCodes.splice(this.findings.localCodes.lastIndexOf(local), 1);
+    this.#noted.set(key, undefined);
   }
 }

@@ -61,6 +61,18 @@ export const codeOf = (field: Field | undefined, context: Context, meanings?: Me
   return field.warn("the text says something else than HL7's table does for this code: add a code map");
 };
 
+/** Looks a table's value up, and passes over one that is not in the table. */
+export const lookUp = <Value>(
+  field: Field | undefined,
+  values: ReadonlyMap<string, Value>,
+  context: Context,
+  meanings?: Meanings,
+): Value | undefined => {
+  const code = codeOf(field, context, meanings) ?? '';
+  if (values.has(code)) context.notebook?.noteUnderstood(field);
+  return values.get(code);
+};
+
 /** Looks a table's value up. One that is not in the table is a warning. */
 export const translate = <Value>(
   field: Field | undefined,
@@ -69,10 +81,13 @@ export const translate = <Value>(
   meanings?: Meanings,
 ): Value | undefined => {
   const code = codeOf(field, context, meanings);
-  if (code === undefined) return undefined;
-  if (values.has(code)) return values.get(code);
-  if (field && !mappedCode(field, context)) context.notebook?.noteLocalCode(field);
-  return field?.warn("this code is not in the field's table: add a code map");
+  if (!field || code === undefined) return undefined;
+  if (values.has(code)) {
+    context.notebook?.noteUnderstood(field);
+    return values.get(code);
+  }
+  if (!mappedCode(field, context)) context.notebook?.noteLocalCode(field);
+  return field.warn("this code is not in the field's table: add a code map");
 };
 
 const YES_NO = table({ Y: true, YES: true, N: false, NO: false, U: undefined, UNK: undefined });

@@ -2,7 +2,7 @@ import type { AllergyIntolerance, AllergyIntoleranceReaction, Annotation } from 
 import type { Group } from '../../hl7v2/groups.ts';
 import { type EntryReference, referenceTo } from '../bundle.ts';
 import type { Context, Subject } from '../context.ts';
-import { codeKey, codeOf, conceptOf, toCodeableConcept } from '../datatypes/coded.ts';
+import { codeKey, codeOf, conceptOf, lookUp, toCodeableConcept } from '../datatypes/coded.ts';
 import { toEntityIdentifier } from '../datatypes/identifier.ts';
 import { displayOf, toHumanName } from '../datatypes/name.ts';
 import { toPractitioner } from '../datatypes/parties.ts';
@@ -35,7 +35,7 @@ const CATEGORIES = table<Category>({
 });
 const CRITICALITIES = table<AllergyIntolerance['criticality']>({ SV: 'high', MI: 'low' });
 const SEVERITIES = table<AllergyIntoleranceReaction['severity']>({ SV: 'severe', MO: 'moderate', MI: 'mild' });
-const SEVERITY_WORDS = table({ SEVERE: 'SV', MODERATE: 'MO', MILD: 'MI' });
+const SEVERITY_CODES = table({ SV: 'SV', MO: 'MO', MI: 'MI', U: 'U', SEVERE: 'SV', MODERATE: 'MO', MILD: 'MI' });
 const TYPES = table<AllergyIntolerance['type']>({ AL: 'allergy', IN: 'intolerance' });
 /** By IAM-17, from table 0438. */
 const VERIFICATIONS = table({
@@ -101,7 +101,7 @@ const reactionsOf = (
     return concept
       ? {
           manifestation: [concept],
-          severity: SEVERITIES.get(codeOf(iar.field(2), context, ALLERGY_SEVERITY) ?? ''),
+          severity: lookUp(iar.field(2), SEVERITIES, context, ALLERGY_SEVERITY),
           note: list<Annotation>(filled({ text: iar.text(4) as string })),
         }
       : [];
@@ -121,8 +121,10 @@ export const addAllergy = (group: Group, subject: Subject, context: Context): En
   const uniqueId = isIam ? toEntityIdentifier(head.field(7), context) : undefined;
   if (!code && !uniqueId) return head.warn(3, 'the allergy names no allergen, and is left out');
   const kind = codeOf(head.field(2), context, ALLERGEN_TYPE) ?? '';
-  const stated = codeOf(head.field(4), context, ALLERGY_SEVERITY) ?? '';
-  const severity = SEVERITY_WORDS.get(stated) ?? stated;
+  const category = CATEGORIES.get(kind);
+  const isAllergy = category !== undefined || kind === 'MA';
+  if (isAllergy) context.notebook?.noteUnderstood(head.field(2));
+  const severity = lookUp(head.field(4), SEVERITY_CODES, context, ALLERGY_SEVERITY) ?? '';
   const extensions = isIam ? IAM_EXTENSIONS : AL1_EXTENSIONS;
   const allergy: AllergyIntolerance = {
     resourceType: 'AllergyIntolerance',
@@ -130,8 +132,8 @@ export const addAllergy = (group: Group, subject: Subject, context: Context): En
     ...(isIam
       ? iamDetails(group, context)
       : { clinicalStatus: clinical('active'), onsetDateTime: toDateTime(head.field(6), context) }),
-    type: TYPES.get((isIam && head.get(9)) || '') ?? (CATEGORIES.has(kind) || kind === 'MA' ? 'allergy' : undefined),
-    category: list(CATEGORIES.get(kind)),
+    type: TYPES.get((isIam && head.get(9)) || '') ?? (isAllergy ? 'allergy' : undefined),
+    category: list(category),
     criticality: CRITICALITIES.get(severity),
     code,
     patient: subject.patient,

@@ -4,7 +4,7 @@ import type { Field } from '../../hl7v2/field.ts';
 import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
 import { senderSystem } from '../datatypes/authority.ts';
-import { codeKey, codeOf, conceptOf, toCodeableConcept, UNKNOWN_CONCEPT } from '../datatypes/coded.ts';
+import { codeKey, codeOf, conceptOf, lookUp, toCodeableConcept, UNKNOWN_CONCEPT } from '../datatypes/coded.ts';
 import { toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toLocation } from '../datatypes/location.ts';
 import { asMoney, toMoney } from '../datatypes/money.ts';
@@ -120,7 +120,7 @@ export const addTransaction = (
   context: Context,
 ): void => {
   ft1.skip(1);
-  const kind = KINDS.get(codeOf(ft1.field(6), context) ?? 'CG');
+  const kind = codeOf(ft1.field(6), context) ? lookUp(ft1.field(6), KINDS, context) : 'charge';
   if (!kind) context.notebook?.noteLocalCode(ft1.field(6));
   if (!kind)
     throw ft1.fault(

@@ -4,7 +4,7 @@ import type { Segment } from '../../hl7v2/segment.ts';
 import type { Context, Subject } from '../context.ts';
 import { toAddress } from '../datatypes/address.ts';
 import { senderSystem } from '../datatypes/authority.ts';
-import { codeOf } from '../datatypes/coded.ts';
+import { lookUp } from '../datatypes/coded.ts';
 import { type FullIdentifier, isPlaceholder, toEntityIdentifier } from '../datatypes/identifier.ts';
 import { toLocation } from '../datatypes/location.ts';
 import { addContactDetails, toOrganization, toPractitioner } from '../datatypes/parties.ts';
@@ -29,6 +29,7 @@ const BY_CONTROL = byStatus({
   revoked: 'CA CR DC DF DR OC OD RP RQ RU UA',
   'on-hold': 'HD HR OH',
   completed: 'FU',
+  unknown: 'RE SC',
 });
 /** ORC-5. */
 const BY_STATE = byStatus({
@@ -41,8 +42,8 @@ const BY_STATE = byStatus({
 
 /** A control code that stops an order wins over ORC-5, which senders often leave as it was. */
 export const orderStatus = (orc: Segment | undefined, context: Context): OrderStatus => {
-  const byControl = BY_CONTROL.get(codeOf(orc?.field(1), context) ?? '');
-  const byState = BY_STATE.get(codeOf(orc?.field(5), context) ?? '');
+  const byControl = lookUp(orc?.field(1), BY_CONTROL, context);
+  const byState = lookUp(orc?.field(5), BY_STATE, context);
   return (byControl === 'revoked' || byControl === 'on-hold' ? byControl : (byState ?? byControl)) ?? 'unknown';
 };
 

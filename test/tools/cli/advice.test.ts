@@ -102,6 +102,32 @@ describe('the file of local codes', () => {
     expect(convert(messages, '--codes', 'codes.csv')).toMatchObject({ status: 2, stdout: '' });
   });
 
+  const listedFor = (...messages: string[]) => {
+    convert(messages, '--codes', 'codes.csv');
+    return rowsOf().map((row) => `${row.for_field} ${row.from}`);
+  };
+
+  test("lists no value of HL7's tables that is understood, unless its text disagrees", () => {
+    const patient = 'PID|1||7^^^LAB^MR';
+    const allergies = ['AL1|1|DA|1^^RXNORM|MI', 'AL1|2|ZZ|2^^RXNORM|SV^Mild'];
+    expect(
+      listedFor(
+        message('ADT^A08', [patient, ...allergies]),
+        message('DFT^P03', [patient, 'FT1|1|1||20270101||CG|1^^C4']),
+        message('ORM^O01', [patient, 'ORC|NW|1|||SC', 'OBR|1|1||1-8^^LN', 'ORC|SC|2|||LATE', 'OBR|2|2||1-8^^LN']),
+      ).sort(),
+    ).toEqual(['AL1-2 ZZ', 'AL1-4 SV', 'ORC-5 LATE']);
+  });
+
+  test("lists no number that may be a person's", () => {
+    const answers = ['0516199364', '(555) 010-2233', '123-45-6789^Quill', '12345678^Clotted'];
+    const segments = answers.map((answer, at) => `OBX||CWE|1234567|${at}|${answer}||||||F`);
+    expect(listedFor(message('ORU^R01', ['PID|1||7^^^LAB^MR', 'OBR|1|1|1|1-8^^LN', ...segments]))).toEqual([
+      "OBX-3 '1234567",
+      "OBX-5 '12345678",
+    ]);
+  });
+
   test('holds nothing that a spreadsheet would change, and is read back empty, half filled and by sender', () => {
     const messages = [results(AWKWARD.map((code) => `${code}^@SUM(1)`)), results(['007'], '0100')];
     const { stderr } = convert(messages, '--codes', 'codes.csv');

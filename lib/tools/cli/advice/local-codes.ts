@@ -9,6 +9,15 @@ const MAX_SHOWN = 25;
 /** What is longer is a sentence in a code's place, which no map could foresee. */
 const MAX_LENGTH = 200;
 
+/** The fields that name a test. Any other can hold a specimen's bar code, or by a sender's slip a person's number. */
+const TEST_FIELDS = ['OBR-4', 'OBX-3'];
+const SOCIAL_SECURITY_NUMBER = /\b\d{3}-\d\d-\d{4}\b/;
+
+/** A long number without a text is more likely a person's number, a phone or a date than a code. */
+const mayIdentify = ({ field, code, text }: LocalCode): boolean =>
+  !TEST_FIELDS.includes(field) &&
+  (SOCIAL_SECURITY_NUMBER.test(`${code} ${text}`) || (!text && code.replace(/\D/g, '').length >= 7));
+
 interface Row extends LocalCode {
   readonly sender: string;
   count: number;
@@ -19,8 +28,9 @@ export class LocalCodes {
   readonly #rows = new Map<string, Row>();
 
   /** `sender` is a message's `feed`. */
-  add({ field, code, text }: LocalCode, sender: string): void {
-    if (code.length > MAX_LENGTH) return;
+  add(local: LocalCode, sender: string): void {
+    const { field, code, text } = local;
+    if (code.length > MAX_LENGTH || mayIdentify(local)) return;
     const key = `${sender}\r${field}\r${code}`;
     if (!this.#rows.has(key) && this.#rows.size < MAX_CODES)
       this.#rows.set(detached(key), detached({ sender, field, code, text: text?.slice(0, MAX_LENGTH), count: 0 }));
