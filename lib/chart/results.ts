@@ -91,6 +91,8 @@ interface Telling {
   readonly byKey: ReadonlyMap<string, readonly Statement[]>;
   readonly addenda: ReadonlySet<Statement>;
   readonly corrects: boolean;
+  /** Whether it has the next reading of some result, with another value. Then it is no panel that was sent again. */
+  readonly goesOn: boolean;
 }
 
 const twinsOf = (statement: Statement, byKey: Telling['byKey']): readonly Statement[] =>
@@ -115,8 +117,13 @@ class Results {
     return isExcerpt ? 'ambiguous' : choice;
   }
 
+  isNextWithNewValue(statement: Statement): boolean {
+    const [history, another] = this.#byKey.get(resultKeyOrId(statement)) ?? [];
+    return !!history && !another && this.#isOtherReading(statement, history, true) && !hasValueOf(history, statement);
+  }
+
   /** The first rule that applies decides. */
-  #byRules(statement: Statement, { byKey, addenda, corrects }: Telling): Choice {
+  #byRules(statement: Statement, { byKey, addenda, corrects, goesOn }: Telling): Choice {
     const twins = twinsOf(statement, byKey);
     const namesake = this.#byId.get(statement.id);
     const family = ofItsKind(statement, [...(this.#byKey.get(resultKeyOrId(statement)) ?? [])]);
@@ -137,6 +144,7 @@ class Results {
     const isResent = (history: History) =>
       isSole &&
       byKey.size > 1 &&
+      !goesOn &&
       (corrects || isProvisional(latest(history).reportStatus)) &&
       hasValueOf(history, statement);
     const isOpen = (history: History) => isResent(history) || !this.#isOtherReading(statement, history, isSole);
@@ -193,6 +201,7 @@ export const groupResults = (statements: readonly Statement[], report: readonly 
       byKey: Map.groupBy(message, resultKeyOrId),
       addenda: addendaIn(message),
       corrects: message.some(isCorrection),
+      goesOn: message.some((statement) => results.isNextWithNewValue(statement)),
     };
     const choices = new Map(message.map((statement) => [statement, results.choose(statement, telling)]));
     const taken = new Set<History>();
