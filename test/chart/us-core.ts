@@ -31,6 +31,10 @@ const PRESSURES = {
   'two halves': [[FIRST], '120/80 final'],
   'a corrected systolic': [[FIRST, oru('C', systolic(130, 'C'))], '130/80 corrected'],
   'a corrected diastolic': [[FIRST, oru('C', diastolic(85, 'C'))], '120/85 corrected'],
+  'a correction that gives no time': [
+    [FIRST, ['ORU^R01@CORE', pid(), obr({ 7: '', 25: 'C' }), systolic(130, 'C')]],
+    '130/80 corrected',
+  ],
   'a withdrawn systolic': [[FIRST, oru('C', systolic(120, 'W'))], '-/80 corrected'],
   'a withdrawn diastolic': [[FIRST, oru('C', diastolic('', 'D'))], '120/- corrected'],
   'both withdrawn in turn': [[FIRST, oru('C', systolic(120, 'W')), oru('C', diastolic(80, 'W'))]],
@@ -85,6 +89,14 @@ const PRESSURES = {
     [
       oru('F', systolic(120, 'F', at('0800')), diastolic(80, 'F', at('0800'))),
       oru('F', systolic(150, 'F', at('0900')), diastolic(80, 'F', at('0900'))),
+    ],
+    '120/80 final',
+    '150/80 final',
+  ],
+  'a series in a report that is still open, with one half unchanged': [
+    [
+      oru('P', systolic(120, 'F', at('0800')), diastolic(80, 'F', at('0800'))),
+      oru('P', systolic(150, 'F', at('0900')), diastolic(80, 'F', at('0900'))),
     ],
     '120/80 final',
     '150/80 final',

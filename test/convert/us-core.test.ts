@@ -54,6 +54,16 @@ test.each([
   [10, '2131-1^Other Race^CDCREC', 'text Other Race'],
   [10, 'ASKU^Declined^NULLFL', 'ombCategory ASKU|text Declined'],
   [10, 'W^Caucasian', 'text Caucasian'],
+  [10, '2106-3^Black or African American', 'text Black or African American'],
+  [10, '2106-3^Declined', 'text Declined'],
+  [10, '2106-3^Caucasian', 'ombCategory 2106-3|text Caucasian'],
+  [10, '2028-9^Caucasian', 'text Caucasian'],
+  [10, '2028-9^Asian Indian', 'ombCategory 2028-9|text Asian Indian'],
+  [10, '2054-5^Haitian', 'ombCategory 2054-5|text Haitian'],
+  [22, '2135-2^Not Hispanic or Latino', 'text Not Hispanic or Latino'],
+  [22, '2135-2^Cuban', 'ombCategory 2135-2|text Cuban'],
+  [22, '2186-5^Hispanic', 'text Hispanic'],
+  [22, '2186-5^Non-Hispanic', 'ombCategory 2186-5|text Non-Hispanic'],
   [22, 'N', 'ombCategory 2186-5|text Not Hispanic or Latino'],
   [22, '2148-5^Mexican^CDCREC', 'ombCategory 2135-2|detailed 2148-5|text Mexican'],
   [22, 'H^Asian or Asian British - Indian', 'text Asian or Asian British - Indian'],
@@ -112,6 +122,30 @@ test('so is a ratio under the code of the panel', () => {
     'blood-pressure',
     undefined,
   ]);
+});
+
+test.each([
+  ['120/80', 'mmHg', '120/80 final', 'blood-pressure'],
+  ['120 / 80 mmHg', '', '120/80 final', 'blood-pressure'],
+  ['120/80', '', '120/80 final', undefined],
+  ['120/80 sitting, 90/60 standing', 'mmHg', '- final', undefined],
+])('the text "%s" in "%s" under the code of the panel is %s', (text, unit, expected, claim) => {
+  const pressure = result({}, obx('85354-9', text, 'F', { 2: 'ST', 6: unit })).the('Observation');
+  expect([pressureOf(pressure), claimOf(pressure)]).toEqual([expected, claim]);
+  expect(pressure.valueString).toBe(pressure.component ? undefined : text);
+});
+
+test('the saturation in a blood gas is still a laboratory result, and a weight on its form is none', () => {
+  const results = result({ 24: 'CH' }, obx('2708-6', 97, 'F'), obx('29463-7', 70, 'F')).all('Observation');
+  expect(results.map(({ category }) => category.map(({ coding }) => coding[0].code))).toEqual([
+    ['laboratory', 'vital-signs'],
+    ['vital-signs'],
+  ]);
+});
+
+test('a relationship that has an end is not said to be active', () => {
+  const relative = read('ADT^A08', [pid(), 'NK1|1|Roe^Al|SPO|||||20000101|20100101']).the('RelatedPerson');
+  expect([relative.active, claimOf(relative)]).toEqual([undefined, 'relatedperson']);
 });
 
 test('halves of two reports are not joined', () =>

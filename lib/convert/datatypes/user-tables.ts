@@ -66,6 +66,21 @@ export const PATIENT_CLASS = meanings({
   U: 'unk|not known|inconnu',
 });
 
+const NO_ANSWER = 'declin|refus|unk';
+const RACE_WORDS = {
+  '1002-5': 'am.*indian|native am|alask',
+  '2028-9': 'asian',
+  '2054-5': 'black|afr',
+  '2076-8': 'hawai|pacific',
+  '2106-3': 'white|cauc',
+};
+const NO_RACE_WORD = noneOf([...Object.values(RACE_WORDS), NO_ANSWER].join('|'));
+
+/** Table 0005. A text disagrees where it names only another race, or says that there is no answer. */
+export const RACE = meanings(
+  Object.fromEntries(Object.entries(RACE_WORDS).map(([code, words]) => [code, `${words}|${NO_RACE_WORD}`])),
+);
+
 /** Table 0006. */
 export const RELIGION = meanings({
   AGN: 'agnos',
@@ -267,8 +282,15 @@ export const ROUTE = meanings({
 /** Table 0163. Sites also use `LT` and `RT` for a side alone. */
 export const SITE = meanings({ 'LA RA': 'arm|bras|delt', 'LT RT': 'thigh|leg|cuisse|vastus' });
 
-/** Table 0189. */
-export const ETHNIC_GROUP = meanings({ H: '(?<!no[nt].)hisp|^latin', N: 'no[nt].{0,4}(?:hisp|latin)' });
+const NOT_HISPANIC = 'no[nt].{0,4}(?:hisp|latin)';
+
+/** Table 0189, and the CDC's codes for the same. */
+export const ETHNIC_GROUP = meanings({
+  H: '(?<!no[nt].)hisp|^latin',
+  N: NOT_HISPANIC,
+  '2135-2': `!${NOT_HISPANIC}|${NO_ANSWER}`,
+  '2186-5': `${NOT_HISPANIC}|${noneOf(`hisp|latin|${NO_ANSWER}`)}`,
+});
 
 /** Table 0217. */
 export const VISIT_PRIORITY = meanings({ 1: 'emerg', 2: 'urgent', 3: 'elect' });

@@ -55,7 +55,14 @@ const VITAL_SIGN_CODES = new Set(
   '85353-1 9279-1 8867-4 2708-6 59408-5 8310-5 8302-2 9843-4 29463-7 39156-5 85354-9 8480-6 8462-4'.split(' '),
 );
 
-export const vitalSignCategory = ({ coding }: CodeableConcept): CodeableConcept[] | undefined =>
-  coding?.some(({ system, code }) => system === LOINC && VITAL_SIGN_CODES.has(code as string))
-    ? VITAL_SIGNS
-    : undefined;
+const ARTERIAL_SATURATION = '2708-6';
+
+/** The saturation in a blood gas is a laboratory result too. `inherited` is the category of its report's results. */
+export const vitalSignCategory = (
+  { coding }: CodeableConcept,
+  inherited: CodeableConcept[] | undefined,
+): CodeableConcept[] | undefined => {
+  const sign = coding?.find(({ system, code }) => system === LOINC && VITAL_SIGN_CODES.has(code as string));
+  if (!sign) return undefined;
+  return sign.code === ARTERIAL_SATURATION && inherited === LABORATORY ? [...LABORATORY, ...VITAL_SIGNS] : VITAL_SIGNS;
+};

@@ -183,7 +183,7 @@ const addObservation = (
   const status = outcome === 'none' ? (codeOf(obx.field(11), context) ?? '') : '';
   if (outcome === 'none')
     observation.dataAbsentReason = ABSENT_REASONS.get(status) ?? toCodeableConcept(obx.field(32), context);
-  const category = vitalSignCategory(code);
+  const category = vitalSignCategory(code, inherited.category);
   const specimen = namedSpecimen(obx, parent);
   if (!category && !specimen && status !== 'U')
     return context.bundle.replace(observation, [key], inheritedJson, isLine(result.sentType));

@@ -12,7 +12,7 @@ import { toFacility, toOrganization, toPractitioner } from '../datatypes/parties
 import { toInteger } from '../datatypes/quantity.ts';
 import { toContactPoint } from '../datatypes/telecom.ts';
 import { hasTime, toDate, toDateTime } from '../datatypes/time.ts';
-import { ETHNIC_GROUP } from '../datatypes/user-tables.ts';
+import { ETHNIC_GROUP, RACE } from '../datatypes/user-tables.ts';
 import {
   as,
   asBoolean,
@@ -31,7 +31,7 @@ import { toGender, toLanguage, toMaritalStatus, toReligion, toSsn } from './demo
 import { noteExtensions } from './nte.ts';
 import { actorsIn, participationExtensions, toParticipations } from './participation.ts';
 
-const RACES = vocabulary({ [RACE_AND_ETHNICITY]: '1002-5 2028-9 2054-5 2076-8 2106-3 2131-1' });
+const RACES = vocabulary({ [RACE_AND_ETHNICITY]: '1002-5 2028-9 2054-5 2076-8 2106-3 2131-1' }, RACE);
 const ETHNIC_GROUPS = vocabulary({ [RACE_AND_ETHNICITY]: 'H>2135-2 N>2186-5 2135-2 2186-5' }, ETHNIC_GROUP);
 const BIRTH_PLACE = coreExtension('patient-birthPlace');
 

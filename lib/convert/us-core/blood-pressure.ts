@@ -41,7 +41,7 @@ export const agree = (a: Half, b: Half): boolean =>
     isWithdrawn(b) ||
     OF_THE_OCCASION.every((name) => {
       const [one, other] = [a.observation[name], b.observation[name]];
-      return isSameJson(one, other) || (name !== 'effectiveDateTime' && !(one && other));
+      return !one || !other || isSameJson(one, other);
     }));
 
 /** The halves two by two, if each such two is a reading. */

@@ -1,5 +1,5 @@
 // What stands in where US Core requires an element and nothing is known of it, by the guide's rules for missing data.
-import { isSameJson, type JsonObject } from '../../fhir/json.ts';
+import { isObject, isSameJson, type JsonObject } from '../../fhir/json.ts';
 import type { Resource } from '../../fhir/resource.ts';
 import { ABSENT } from '../datatypes/absent.ts';
 import { conceptOf, UNKNOWN_CONCEPT } from '../datatypes/coded.ts';
@@ -40,6 +40,7 @@ const isReported = whereIs('status', 'partial preliminary final amended correcte
 const isLab = ({ category }: Resource): boolean => hasCode(category, terminology('v2-0074'), 'LAB');
 const lacksMemberId = ({ identifier }: Resource): boolean =>
   ![identifier].flat().some((each) => hasCode(each?.type, terminology('v2-0203'), 'MB'));
+const hasEnd = ({ period }: Resource): boolean => isObject(period) && 'end' in period;
 
 const CODE = required('code', { code: UNKNOWN_CONCEPT });
 const CATEGORY = required('category', { category: [UNKNOWN_CONCEPT] });
@@ -83,7 +84,11 @@ const REQUIRED = table<readonly Required[]>({
     required('relationship', { relationship: UNKNOWN_CONCEPT }),
     required('subscriberId', { _subscriberId: ABSENT }, lacksMemberId),
   ],
-  RelatedPerson: [ACTIVE, required('relationship', { relationship: [UNKNOWN_CONCEPT] }, (each) => !each.name)],
+  RelatedPerson: [
+    { ...ACTIVE, when: (each) => !hasEnd(each) },
+    required('active', { _active: ABSENT }, hasEnd),
+    required('relationship', { relationship: [UNKNOWN_CONCEPT] }, (each) => !each.name),
+  ],
   Practitioner: [required('name', { name: [{ _family: ABSENT }] })],
   Organization: [ACTIVE, NAME],
   Location: [NAME],

@@ -1,8 +1,9 @@
 // Each vital sign has a profile that fixes its LOINC code and its UCUM units.
-import type { Observation, ObservationComponent, Quantity } from 'fhir/r4.js';
+import type { Observation, ObservationComponent, Quantity, Ratio } from 'fhir/r4.js';
 import { LOINC, UCUM } from '../datatypes/code-systems.ts';
 import { conceptOf } from '../datatypes/coded.ts';
 import { codesIn, withCodings } from '../datatypes/codings.ts';
+import { ownExtension } from '../urls.ts';
 
 export interface VitalSign {
   readonly profile: string;
@@ -57,9 +58,16 @@ const inUcum = (quantity: Quantity | undefined, { units }: VitalSign): Quantity 
   return code ? { ...quantity, unit: quantity?.unit ?? code, system: UCUM, code } : quantity;
 };
 
-/** Some senders write a whole blood pressure in one OBX, as the ratio 120/80. */
-const componentsOfRatio = ({ valueRatio }: Observation): ObservationComponent[] | undefined => {
-  const { numerator, denominator } = valueRatio ?? {};
+const ratioInText = ({ valueString = '', extension }: Observation): Ratio | undefined => {
+  const [, systolic, diastolic, written] = /^(\d{2,3}) ?\/ ?(\d{2,3}) ?(mm ?Hg)?$/i.exec(valueString) ?? [];
+  if (!systolic) return undefined;
+  const unit = written ?? extension?.find(({ url }) => url === ownExtension('units'))?.valueString;
+  return { numerator: { value: Number(systolic), ...(unit && { unit }) }, denominator: { value: Number(diastolic) } };
+};
+
+/** Some senders write a whole blood pressure in one OBX, as the ratio or the text 120/80. */
+const componentsOfRatio = (observation: Observation): ObservationComponent[] | undefined => {
+  const { numerator, denominator } = observation.valueRatio ?? ratioInText(observation) ?? {};
   if (!numerator || numerator.comparator || !denominator) return undefined;
   return [
     { code: conceptOf(LOINC, SYSTOLIC), valueQuantity: numerator },
@@ -80,5 +88,5 @@ export const vitalSignElements = (observation: Observation): Partial<Observation
   const component = (split ?? observation.component)?.map((each) =>
     each.valueQuantity ? { ...each, valueQuantity: inUcum(each.valueQuantity, sign) } : each,
   );
-  return { component, ...(split && { valueRatio: undefined }) };
+  return { component, ...(split && { valueRatio: undefined, valueString: undefined }) };
 };
