@@ -1,5 +1,5 @@
 // What reports and results have in common when it is asked whether two statements mean the same one.
-import { codesOf, conceptKey, effectiveOf, wordsOf } from './content.ts';
+import { codesOf, codingsOf, conceptKey, effectiveOf, wordsOf } from './content.ts';
 import { isProvisional, isSettled } from './fold.ts';
 import type { History, Said, Statement } from './statement.ts';
 
@@ -25,12 +25,23 @@ export const haveSameCode = (a: Statement, b: Statement): boolean => {
 export const isSameTime = (a: string | undefined, b: string | undefined): boolean =>
   a !== undefined && b !== undefined && (a.startsWith(b) || b.startsWith(a) || Date.parse(a) === Date.parse(b));
 
+const DEVICE_CODES = 'urn:iso:std:iso:11073:10101';
+
+/** Monitors send each reading as unverified, so for a vital sign or a device's reading the status says nothing. */
+const isMeasurement = ({ type, resource }: Statement): boolean =>
+  type === 'Observation' &&
+  (codesOf(resource?.category).includes('vital-signs') ||
+    codingsOf(resource?.code).some(({ system }) => system === DEVICE_CODES));
+
 /**
  * Whether a statement that corrects nothing is the next of a series, of which `history` is final already. Until then
- * the time can still change. A preliminary one with an earlier time is only late.
+ * the time can still change. A preliminary one with an earlier time is only late. Each time of a measurement is a
+ * reading of its own.
  */
 export const isNextInSeries = (statement: Statement, history: History): boolean => {
   const time = timeOf(statement);
+  if (time && isMeasurement(statement))
+    return history.every((each) => timeOf(each) !== undefined && !isSameTime(timeOf(each), time));
   const times = history.filter(isFinal).flatMap((each) => timeOf(each) ?? []);
   if (!time || !times.length || times.some((each) => isSameTime(each, time))) return false;
   if (!isProvisional(statement.resource?.status)) return true;

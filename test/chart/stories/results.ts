@@ -359,6 +359,15 @@ export const results = {
       ]),
     hasReports('final 1', 'final 2', 'final 3', 'final 4'),
   ],
+  "a monitor's unverified readings under one number are all kept": [
+    (send) =>
+      [1, 2, 3].map((hour) => report(send, 'R', obx('8867-4', 70 + hour, 'R', { 14: `202405310${hour}00+0000` }))),
+    hasReports('partial 71,72,73'),
+  ],
+  'a reading that is verified is not doubled': [
+    (send) => ['R', 'F'].map((status) => report(send, status, obx('8867-4', 71, status, { 14: '202405310100+0000' }))),
+    hasReports('final 71'),
+  ],
   'a short addendum of two lines leaves a text of one': [
     (send) => [
       report(send, 'F', line('', 'A mass of 3 cm in the upper lobe. Carcinoma', 'F')),
