@@ -33,8 +33,6 @@ export interface Account {
 
 export type Gateway = Awaited<ReturnType<typeof startGateway>>;
 
-const CHART_TABLE = /:table\/.*Charts[^-]*$/;
-
 const refusal = (service: string, status: number, code: string, message: string): HttpAnswer => {
   const error = `<Error><Code>${code}</Code><Message>${message.replace(/[<&]/g, ' ')}</Message></Error>`;
   if (service === 's3') return { status, body: error };
@@ -60,7 +58,7 @@ const answerForMsk = ({ action }: Permission, { bootstrap, secretArns }: Account
 export const startGateway = async (
   motoEndpoint: string,
   onDenial: (denial: Denial) => void,
-  chartsEndpoint = motoEndpoint,
+  tablesEndpoint = motoEndpoint,
 ) => {
   const account: Account = { bootstrap: [], secretArns: new Map(), keyArns: new Map() };
   const everything = [{ Effect: 'Allow', Action: '*', Resource: '*' }];
@@ -94,7 +92,7 @@ export const startGateway = async (
     // A reload starts new pollers, so no trigger is there to be changed.
     if (service === 'lambda') return jsonAnswer(200, { EventSourceMappings: [] });
 
-    const answer = await forward(CHART_TABLE.test(first.resource) ? chartsEndpoint : motoEndpoint, request);
+    const answer = await forward(service === 'dynamodb' ? tablesEndpoint : motoEndpoint, request);
     if (first.action === 'sns:Publish' && answer.status === 200) {
       const form = new URLSearchParams(`${request.body}`);
       alerts.push({ subject: form.get('Subject') ?? '', message: form.get('Message') ?? '' });

@@ -50,7 +50,7 @@ const server = require(process.argv[1])({ createTableMs: 0 });
 server.listen(0, '${LOOPBACK}', () => console.log('port ' + server.address().port));
 `;
 
-/** Starts dynalite, which stands in for the chart table. A message makes many calls to that, and moto is slow at each. */
+/** Starts dynalite, which stands in for DynamoDB. A message makes many calls to that, and moto is slow at each. */
 export const startDynalite = (): Promise<StandIn> =>
   startStandIn('dynalite', [
     process.execPath,
