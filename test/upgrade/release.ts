@@ -14,8 +14,12 @@ export const restorePipeline = async (pipeline, endpoint) => {
     if (name === 'B') return bytesOf(value);
     return name === 'N' && MILLISECONDS.test(value) ? `${Number(value) + age}` : value;
   });
-  for (const Item of items)
+  for (const [index, item] of items.entries()) {
+    // The time inside a parked record cannot be moved, and its subscription must still be the older of the two.
+    const { createdAt } = RELEASE.items[index];
+    const Item = createdAt ? { ...item, createdAt } : item;
     await new DynamoDBClient().send(new PutItemCommand({ TableName: pipeline.settings.table, Item }));
+  }
   for (const [key, body] of Object.entries(RELEASE.objects)) await pipeline.bucket.put(key, bytesOf(body));
 
   const { kafka, destroy } = await pipeline.cluster.connect();
