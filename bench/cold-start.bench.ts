@@ -69,7 +69,7 @@ const pipeline = await startPipeline({
 });
 try {
   const events = await recordEvents(pipeline, subscriber.url);
-  await pipeline.fleet.drain();
+  await pipeline.fleet.stopWhenIdle();
   for (const [target, event] of events) {
     const rounds = await Array.fromAsync({ length: ROUNDS }, async () => ({
       bare: await bareStart(target),

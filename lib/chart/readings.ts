@@ -2,8 +2,10 @@
 // correction or a withdrawal reaches it by the usual rules, and joins the two only for subscribers.
 import type { Observation } from 'fhir/r4.d.ts';
 import { agree, type Half, isHalf, pairsAmong, type Reading, subIdOf } from '../convert/us-core/blood-pressure.ts';
+import { isSameJson } from '../fhir/json.ts';
 import { fold } from './fold.ts';
 import type { Thing } from './grouping.ts';
+import { isCorrection, latest } from './likeness.ts';
 import { isProfiled } from './statement.ts';
 
 export type HalfThing = Half & { readonly thing: Thing };
@@ -19,6 +21,16 @@ const isRival = (waiting: Half, a: Half, b: Half): boolean =>
   waiting.observation.effectiveDateTime === a.observation.effectiveDateTime &&
   (subIdOf(a) !== subIdOf(b) || subIdOf(waiting) === subIdOf(a));
 
+/** With no time of day, a new value for one half alone may be of another reading, unless it says that it corrects. */
+const mayHaveParted = (a: HalfThing, b: HalfThing): boolean => {
+  if (a.observation.effectiveDateTime?.includes('T')) return false;
+  const isNewAlone = ({ thing }: HalfThing, other: HalfThing) =>
+    !isCorrection(latest(thing.history)) &&
+    !isSameJson(latest(thing.history).resource?.valueQuantity, thing.history[0].resource?.valueQuantity) &&
+    !other.thing.history.some(({ message }) => message.id === latest(thing.history).message.id);
+  return isNewAlone(a, b) || isNewAlone(b, a);
+};
+
 /** Halves that first came together stay together, until a correction gives one of them another time or site. */
 const pairsFromBirth = (halves: readonly HalfThing[]): Reading<HalfThing>[] => {
   const born = halves.flatMap((now) => {
@@ -33,7 +45,7 @@ const pairsFromBirth = (halves: readonly HalfThing[]): Reading<HalfThing>[] => {
       if (!b || waiting.some((each) => isRival(each, a, b))) continue;
       alone.delete(a);
       alone.delete(b);
-      if (agree(a.now, b.now)) pairs.push([a.now, b.now]);
+      if (agree(a.now, b.now) && !mayHaveParted(a.now, b.now)) pairs.push([a.now, b.now]);
     }
     waiting.push(...alone);
   }

@@ -33,7 +33,8 @@ export interface Findings {
   unmappedComponents: string[];
 }
 
-const keyOf = (field: Field, code: string | undefined): string => `${field.segment.position(field.number)} ${code}`;
+const findingKeyOf = (field: Field, code: string | undefined): string =>
+  `${field.segment.position(field.number)} ${code}`;
 
 /** Collects one message's findings. */
 export class Notebook {
@@ -47,7 +48,7 @@ export class Notebook {
 
   noteLocalCode(field: Field | undefined, code = field?.get(), text = field?.get(2)): void {
     if (!field || !code) return;
-    const key = keyOf(field, code);
+    const key = findingKeyOf(field, code);
     if (this.#noted.has(key)) return;
     const local = { field: `${field.segment.name}-${field.number}`, code, text };
     this.#noted.set(key, local);
@@ -57,7 +58,7 @@ export class Notebook {
   /** A code that its table explains needs no map, even where an extension also keeps it as it was sent. */
   noteUnderstood(field: Field | undefined): void {
     if (!field) return;
-    const key = keyOf(field, field.get());
+    const key = findingKeyOf(field, field.get());
     const local = this.#noted.get(key);
     if (local) this.findings.localCodes.splice(this.findings.localCodes.lastIndexOf(local), 1);
     this.#noted.set(key, undefined);

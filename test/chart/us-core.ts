@@ -10,6 +10,7 @@ export const claimOf = ({ meta }) => meta?.profile?.map((url) => url.replace(/.*
 
 const half = (code) => (value, status, fields) => obx(code, value, status, { 2: 'NM', 6: 'mmHg', ...fields });
 export const [systolic, diastolic] = [half('8480-6'), half('8462-4')];
+const DAY = { 14: '20240531' };
 const at = (time) => ({ 14: `20240531${time}+0000` });
 
 export const pressureOf = ({ component, valueQuantity, status }) =>
@@ -76,6 +77,17 @@ const PRESSURES = {
     [oru('F', systolic(120, 'F'), diastolic(80, 'F'), systolic(150, 'F'), diastolic(95, 'F'))],
     '120/80 final',
     '150/95 final',
+  ],
+  'a new systolic with no time of day': [
+    [
+      adt('CORE', pid(), pv1(), systolic(120, 'F', DAY), diastolic(80, 'F', DAY)),
+      adt('CORE', pid(), pv1(), systolic(150, 'F', DAY)),
+    ],
+    ...['-/80 final', '150/- final'],
+  ],
+  'a new reading with no time of day': [
+    [120, 150].map((value) => adt('CORE', pid(), pv1(), systolic(value, 'F', DAY), diastolic(value - 40, 'F', DAY))),
+    '150/110 final',
   ],
   'a partner in doubt': [
     [oru('F', systolic(120, 'F'), systolic(150, 'F'), diastolic(95, 'F'))],

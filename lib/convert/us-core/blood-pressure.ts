@@ -111,7 +111,7 @@ const STATUSES = [
   'final',
 ] as const;
 
-const statusOf = (halves: readonly Half[], shown: readonly Half[]): Observation['status'] => {
+const readingStatusOf = (halves: readonly Half[], shown: readonly Half[]): Observation['status'] => {
   const status = STATUSES.find((each) => shown.some(({ observation }) => observation.status === each)) ?? 'unknown';
   const hasLostHalf = halves.some(({ observation }) => observation.status === 'entered-in-error');
   return status === 'final' && hasLostHalf ? 'corrected' : status;
@@ -138,7 +138,7 @@ export const toBloodPressure = (reading: Reading): Resource => {
     ...shared,
     ...(issued && { issued }),
     id: readingId(reading),
-    status: statusOf(halves, shown),
+    status: readingStatusOf(halves, shown),
     code: conceptOf(LOINC, PRESSURE_PANEL, 'Blood pressure panel with all children optional'),
     component: [
       toComponent(SYSTOLIC, halves.find(isSystolic), shown),

@@ -97,7 +97,7 @@ export const startPipeline = async (options: PipelineOptions = {}): Promise<Loca
         const previous = fleet;
         fleet = await prepare(await assemble(scratch.path, options), { ...parameters, ...changed }, previous);
         parameters = { ...parameters, ...changed };
-        await previous.drain();
+        await previous.stopWhenIdle();
         await fleet.start();
       },
       stop,

@@ -82,7 +82,7 @@ export class Fleet {
   }
 
   /** Lets invocations end first, since a killed one would hold its partitions until its timeout. */
-  async drain(): Promise<void> {
+  async stopWhenIdle(): Promise<void> {
     for (const stop of this.#stopSchedules) stop();
     await Promise.all(this.pollers.map((poller) => poller.stop()));
     await waitFor('invocations to end', () => ![...this.functions.values()].some(({ isBusy }) => isBusy));
