@@ -13,7 +13,7 @@ const TARGET = 10;
 const DURING_DEPLOYMENT_ONLY = ['admin', 'partition-guard'];
 
 console.log(`Each bundled function, from process start to the end of its first invocation: the median of ${ROUNDS}, taking turns with a bare Node.
-The event is one that the function got in a real run. The time includes its secrets, its TLS and SCRAM handshakes, and its calls to moto.`);
+The event is one that the function got in a real run. The time includes its secrets, its TLS and SCRAM handshakes, and its calls to the AWS stand-ins.`);
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
@@ -62,7 +62,9 @@ const coldStart = async ({ spec }: LocalFunction, event: string): Promise<number
 const bareStart = ({ spec }: LocalFunction): Promise<number> =>
   timed(() => startChild([process.execPath, '--eval', ''], { env: spec.environment, onLine: () => {} }).exited);
 
-const subscriber = await serve(() => ({ status: 200 }));
+// The first answer is a failure, so that `deliver-slow` has something to retry.
+let requests = 0;
+const subscriber = await serve(() => ({ status: requests++ ? 200 : 503 }));
 const pipeline = await startPipeline({
   parameters: { Timezone: 'UTC', ForwardErrorsBatchingWindowSeconds: 0 },
   deployment: { partitions: 3 },

@@ -8,11 +8,12 @@ import { indexOfSubscriptions } from '../lib/pipeline/subscriptions/copies.ts';
 import { readRevisions } from '../lib/pipeline/subscriptions/items.ts';
 import { createRegistry } from '../lib/pipeline/subscriptions/registry.ts';
 import { openTable } from '../lib/runtime/aws/table.ts';
+import { memoryBucket } from '../lib/tools/testing/storage.ts';
 import { atLeast, atMost } from './targets.ts';
 
 // By URL, since the type checker does not cover the tests.
 const support = (name: string) => import(new URL(`../test/support/${name}.ts`, import.meta.url).href);
-const [{ stageHarness, memoryBucket }, { startAws }] = await Promise.all([support('stage'), support('aws')]);
+const [{ stageHarness }, { startAws }] = await Promise.all([support('stage'), support('aws')]);
 
 const SUBSCRIPTIONS = 10_000;
 const PATIENTS = 200;
