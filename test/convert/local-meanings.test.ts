@@ -147,6 +147,14 @@ describe('no guess is stated as fact', () => {
   test('a health card stays the identity where there is no national number', () =>
     expect(read(adt('A28', PID({ 3: '295011^^^A^HC~800360^^^B^DL' }))).key).toBe('A|295011'));
 
+  test.each([
+    ['+0100', undefined],
+    ['', 'Europe/Berlin'],
+  ])('a German code is not ICD-10-CM, by the offset "%s" or the zone %s', (offset, timezone) => {
+    const input = adt('A01', PID(), PV1(), segment('DG1', { 3: 'E11.90^^I10' })).replace('-0500', offset);
+    expect(read(input, { timezone }).one('Condition').code.coding[0].system).toMatch(/MERCY\/ICD10$/);
+  });
+
   test('a birthplace and a country of origin are no addresses', () => {
     const patient = patientWith({
       11: '^^Cork^^^IRL^N~^^^^^IRL^F~9 Elm St^^Dayton^^^^H',

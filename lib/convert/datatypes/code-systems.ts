@@ -74,15 +74,21 @@ const WHO_CODE = /^(?:[A-Z]\d\d(?:\.?\d)?|(?:[FMSTVWXY]\d\d|B18|I70|J96|K0[0-8])
 /** British senders fill a code of three characters up with an `X`. No code of ICD-10-CM ends so. */
 const CM_CODE = /^[A-Z]\d[\dA-Z]\.?(?!X$)[\dA-Z]{0,4}$/i;
 
+/** MSH-17 says so. Without it, a sender whose clocks are ahead of UTC is taken to be elsewhere. */
+const mayBeInUnitedStates = ({ message, clock: { offset, zone } }: Context): boolean => {
+  const country = message.header.get(17);
+  if (country) return /^(USA?|840)$/i.test(country);
+  return offset ? !/^\+(?!00:00)/.test(offset) : (zone?.offsetAt(0) ?? 0) <= 0;
+};
+
 /**
  * Senders write `I10` or `ICD10` for their country's edition too. A code that WHO's cannot have is of ICD-10-CM, unless
- * MSH-17 names another country than the United States.
+ * the sender is outside the United States.
  */
 export const systemOfCode = (named: string | undefined, code: string, context: Context): string | undefined => {
   if (named !== WHO_ICD_10) return named;
   // The marks after a code, such as a dagger or a dash, are no part of it.
   if (WHO_CODE.test(code.replace(/[^\da-z]{1,3}$/i, ''))) return WHO_ICD_10;
-  const country = context.message.header.get(17);
-  const isAmerican = /^(USA?|840)$/i.test(country ?? 'US') && CM_CODE.test(code);
+  const isAmerican = mayBeInUnitedStates(context) && CM_CODE.test(code);
   return isAmerican ? sid('icd-10-cm') : `${BASE}CodeSystem/${context.sender}/ICD10`;
 };
