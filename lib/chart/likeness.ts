@@ -1,4 +1,5 @@
 // What reports and results have in common when it is asked whether two statements mean the same one.
+import { MDC } from '../convert/datatypes/code-systems.ts';
 import { codesOf, codingsOf, conceptKey, effectiveOf, wordsOf } from './content.ts';
 import { isProvisional, isSettled } from './fold.ts';
 import type { History, Said, Statement } from './statement.ts';
@@ -25,13 +26,11 @@ export const haveSameCode = (a: Statement, b: Statement): boolean => {
 export const isSameTime = (a: string | undefined, b: string | undefined): boolean =>
   a !== undefined && b !== undefined && (a.startsWith(b) || b.startsWith(a) || Date.parse(a) === Date.parse(b));
 
-const DEVICE_CODES = 'urn:iso:std:iso:11073:10101';
-
 /** Monitors send each reading as unverified, so for a vital sign or a device's reading the status says nothing. */
 const isMeasurement = ({ type, resource }: Statement): boolean =>
   type === 'Observation' &&
   (codesOf(resource?.category).includes('vital-signs') ||
-    codingsOf(resource?.code).some(({ system }) => system === DEVICE_CODES));
+    codingsOf(resource?.code).some(({ system }) => system === MDC));
 
 /**
  * Whether a statement that corrects nothing is the next of a series, of which `history` is final already. Until then

@@ -5,6 +5,7 @@ import { BASE, pathStep, terminology } from '../urls.ts';
 export const LOINC = 'http://loinc.org';
 export const UCUM = 'http://unitsofmeasure.org';
 export const SNOMED = 'http://snomed.info/sct';
+export const MDC = 'urn:iso:std:iso:11073:10101';
 const RXNORM = 'http://www.nlm.nih.gov/research/umls/rxnorm';
 const CPT = 'http://www.ama-assn.org/go/cpt';
 export const RACE_AND_ETHNICITY = 'urn:oid:2.16.840.1.113883.6.238';
@@ -35,7 +36,7 @@ const NAMES: Readonly<Record<string, string>> = {
   'http://www.radlex.org': 'RADLEX',
   'http://www.genenames.org': 'HGNC',
   'http://varnomen.hgvs.org': 'HGVS',
-  'urn:iso:std:iso:11073:10101': 'MDC',
+  [MDC]: 'MDC',
   'urn:iso:std:iso:3166': 'ISO3166 ISO3166_1 HL70399',
   'urn:oid:2.16.840.1.114222.4.5.232': 'PHINQUESTION',
   'urn:oid:2.16.840.1.114222.4.5.274': 'CDCPHINVS',

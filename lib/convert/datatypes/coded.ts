@@ -6,7 +6,7 @@ import { feedNameOf } from '../feeds.ts';
 import { list, table } from '../lists.ts';
 import { BASE, terminology } from '../urls.ts';
 import { codeSystemOf, isCodeSystem, systemOfCode } from './code-systems.ts';
-import { disagrees, type Meanings } from './user-tables.ts';
+import { disagrees, type Meanings } from './meanings.ts';
 
 export interface Vocabulary {
   /** By the sender's code. */
